@@ -1,11 +1,13 @@
 //! What counts as a project's file, and how its bytes become text, for commands and editors alike.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use crate::diagnostic::catalog::{input::NOT_UTF8, model::LIMIT_EXCEEDED};
 use crate::diagnostic::{Diagnostic, Files, Span};
-use crate::syntax::MAX_FILE_BYTES;
+use crate::model::csv::{self, MAX_CSV_BYTES};
+use crate::syntax::{self, MAX_FILE_BYTES};
 
 /// Ignore files are not consulted: a view that Git ignores would vanish without a word.
 pub fn walk(folder: &Path) -> ignore::WalkBuilder {
@@ -50,4 +52,28 @@ pub fn add(files: &mut Files, name: &str, bytes: Vec<u8>) -> Option<Diagnostic> 
             Some(problem.at(Span::new(file, offset..offset + 1), label).help("save it as UTF-8"))
         }
     }
+}
+
+/// Reads the CSV files that `trees` name, in place of any that were read before.
+pub fn add_data(files: &mut Files, trees: &[syntax::File]) {
+    files.forget_data();
+    for name in csv::files_named(files, trees) {
+        files.add_data(&name, read_data(Path::new(&name)));
+    }
+}
+
+/// Reads no further than it takes to see that the file is too large.
+pub fn read_data(path: &Path) -> Result<String, String> {
+    // To open a pipe or a device might never end.
+    if !path.metadata().map_err(|cause| cause.to_string())?.is_file() {
+        return Err("it is not a file".into());
+    }
+    let mut bytes = Vec::new();
+    let read = |file: File| file.take(MAX_CSV_BYTES as u64 + 1).read_to_end(&mut bytes);
+    File::open(path).and_then(read).map_err(|cause| cause.to_string())?;
+    if bytes.len() > MAX_CSV_BYTES {
+        // Its size is reported, and the cut may have split a character.
+        return Ok(String::from_utf8_lossy(&bytes).into_owned());
+    }
+    String::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as \"CSV UTF-8\"".into())
 }

@@ -22,6 +22,7 @@ pub mod run;
 pub mod sql;
 pub mod state;
 pub mod syntax;
+pub mod target;
 #[cfg(test)]
 mod testing;
 pub mod time;

@@ -1,5 +1,7 @@
 //! What unit tests share.
 
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
 use crate::checked::Checked;
 use crate::diagnostic::Files;
 use crate::time::{Clock, Instant};
@@ -17,4 +19,14 @@ pub fn compile(text: &str) -> Checked {
 
 pub fn instant(text: &str) -> Instant {
     Instant::parse(text, &Clock::utc()).unwrap()
+}
+
+/// The same cases in every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

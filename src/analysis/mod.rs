@@ -22,9 +22,9 @@ pub use inspect::ColumnFacts;
 
 use crate::checked::Checked;
 use crate::diagnostic::Diagnostic;
-use crate::lookml;
 use crate::model::Project;
 use crate::sql::TableId;
+use crate::{lookml, target};
 use reuse::Earlier;
 use tables::CheckedTables;
 
@@ -72,6 +72,9 @@ impl Analysis {
         );
         consumers::add(&mut this.tables, problems);
         probe::add_probes(&mut this.tables, problems);
+        let checked = &this.tables.checked;
+        let targets = this.tables.project.targets.iter();
+        problems.extend(targets.filter_map(|it| target::overlap(it, checked, checked)));
         this
     }
 

@@ -84,6 +84,11 @@ impl Earlier {
         };
         view.upstreams.iter_mut().try_for_each(move_input)?;
         view.query.holes.iter_mut().try_for_each(|hole| move_input(&mut hole.input))?;
+        let history = view.increment_mut().and_then(|increment| increment.history.as_mut());
+        history
+            .into_iter()
+            .flat_map(|it| &mut it.query.holes)
+            .try_for_each(|hole| move_input(&mut hole.input))?;
         let audits = view.stored_mut().into_iter().flat_map(|stored| &mut stored.audits);
         for hole in audits.flat_map(|audit| &mut audit.query.holes) {
             if let AuditInput::Table(input) = &mut hole.input {
@@ -104,7 +109,8 @@ impl Earlier {
             (old, new) => old.is_none() && new.is_none(),
         };
         let in_fields = view.fields.by_name.values().flat_map(|field| field.snippets());
-        let read_whole = derived.lookups.iter().chain(&derived.followed);
+        let history = derived.increment.iter().flat_map(|it| &it.history).map(|it| &it.source);
+        let read_whole = derived.lookups.iter().chain(&derived.followed).chain(history);
         let mut in_keys = read_whole.chain(derived.trusted_reaches.iter().map(|it| &it.input));
         names.in_query.iter().chain(&names.in_audits).all(|name| is_same(name))
             && in_fields.flat_map(lookml::subquery_tables).all(|name| is_same(&name))

@@ -72,6 +72,7 @@ impl CheckedTables {
             views: Vec::new(),
             exports: Vec::new(),
             datasets: Vec::new(),
+            target: None,
         };
         let count = project.sources.len() + project.views.len();
         let ids = project.broken.iter().map(|name| (name.clone(), None)).collect();

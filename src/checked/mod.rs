@@ -5,15 +5,17 @@ mod source;
 mod template;
 mod view;
 
+use std::sync::Arc;
+
 pub use consumers::{DataSet, DataSetColumn, Export, ExportColumn, SpiceType};
 pub use source::{Source, SourceColumn, SourceColumnKind};
 pub use template::{AuditInput, Dependence, Hole, InputKey, OnTrust, Template};
 pub use view::{
-    Audit, Column, Conversion, Determinism, Increment, Key, Materialisation, Merge, PeriodOf,
-    Stored, View,
+    Audit, Column, Conversion, Determinism, History, Increment, Key, Materialisation, Merge,
+    PeriodOf, Stored, View,
 };
 
-use crate::model::{Settings, TableName};
+use crate::model::{Settings, TableName, Target};
 
 #[derive(Debug, Clone)]
 pub struct Checked {
@@ -24,6 +26,15 @@ pub struct Checked {
     /// In the order of their views.
     pub exports: Vec<Export>,
     pub datasets: Vec<DataSet>,
+    /// Present if every table and folder here is a target's, but for those of deferred views.
+    pub target: Option<ChosenTarget>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ChosenTarget {
+    pub declared: Target,
+    /// The same files, compiled with no target.
+    pub production: Arc<Checked>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,6 +79,34 @@ impl Checked {
             Input::Source(id) => &self[id].declared.table,
             Input::View(id) => &self[id].table,
         }
+    }
+
+    /// The name by which the record has it. A view goes by its table, so that its block can be renamed.
+    pub fn entry_of(&self, input: Input) -> TableName {
+        match input {
+            Input::Source(id) => TableName::new(&self.settings.database, &self[id].declared.entry),
+            Input::View(id) => self[id].table.clone(),
+        }
+    }
+
+    /// Itself, unless it is under a target.
+    pub fn production(&self) -> &Checked {
+        self.target.as_ref().map_or(self, |target| &target.production)
+    }
+
+    /// The project that builds a view, and its id there.
+    pub fn builder_of(&self, view: ViewId) -> (&Checked, ViewId) {
+        let production = self.production();
+        let is_twin = |it: &ViewId| production[*it].table == self[view].table;
+        let twin = self[view].is_deferred.then(|| production.view_ids().find(is_twin));
+        twin.flatten().map_or((self, view), |twin| (production, twin))
+    }
+
+    /// Its default database, and those of the views that it builds.
+    pub fn databases(&self) -> impl Iterator<Item = &str> {
+        let built = self.views.iter().filter(|view| !view.is_deferred);
+        let databases = built.map(|view| view.table.database.as_str());
+        itertools::Itertools::unique([self.settings.database.as_str()].into_iter().chain(databases))
     }
 
     pub fn exports_of(&self, view: ViewId) -> impl Iterator<Item = ExportId> + use<> {

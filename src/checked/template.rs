@@ -2,7 +2,7 @@
 
 use super::Input;
 use crate::diagnostic::{MappedText, TextRange};
-use crate::time::{Clock, Duration, Reach};
+use crate::time::{Clock, Duration, Moment, Reach};
 
 /// A query as its author wrote it, with a hole wherever it reads a table.
 ///
@@ -125,6 +125,12 @@ impl Dependence {
     pub fn followed() -> Dependence {
         let widened_by = vec!["`follow`".to_owned()];
         Dependence { follows: Reach::everything(), widened_by, ..Dependence::whole() }
+    }
+
+    /// Makes the periods before `first` depend on nothing.
+    pub fn begin_at(&mut self, first: Moment) {
+        let reaches = [&mut self.reads, &mut self.follows].into_iter().chain(&mut self.folders);
+        reaches.for_each(|reach| reach.first_period = Some(first));
     }
 
     /// Whether the view names the input in `follow`. Any other reach that is followed has an end.

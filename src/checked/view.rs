@@ -2,7 +2,7 @@
 
 use super::{AuditInput, Dependence, Input, Template};
 use crate::diagnostic::{Code, MappedText, Span};
-use crate::model::{Name, Storage, StorageKind, TableName, Trigger};
+use crate::model::{Name, OnChange, Seed, Storage, StorageKind, TableName, Trigger};
 use crate::sql::Type;
 use crate::time::{Clock, Grain, Moment};
 
@@ -11,6 +11,11 @@ pub struct View {
     pub name: Name,
     pub table: TableName,
     pub description: Option<String>,
+    pub tags: Vec<String>,
+    /// If so, it is a plain view, whose query is the `VALUES` of its rows.
+    pub seed: Option<Seed>,
+    /// Under a target: whether it is not built there, so that `table` is production's.
+    pub is_deferred: bool,
     /// The query's own columns, in its order.
     pub columns: Vec<Column>,
     pub query: Template,
@@ -66,6 +71,18 @@ impl View {
         }
     }
 
+    pub fn increment_mut(&mut self) -> Option<&mut Increment> {
+        match &mut self.materialisation {
+            Materialisation::Incremental(_, increment) => Some(increment),
+            _ => None,
+        }
+    }
+
+    /// Where its earlier periods are copied from, if they are.
+    pub fn history(&self) -> Option<&History> {
+        self.increment()?.history.as_ref()
+    }
+
     /// How its rows are replaced by key, if they are.
     pub fn merge(&self) -> Option<&Merge> {
         match &self.materialisation {
@@ -75,7 +92,8 @@ impl View {
     }
 
     pub fn has_hive_partitions(&self) -> bool {
-        matches!(&self.materialisation, Materialisation::Incremental(it, _) if it.storage.kind == StorageKind::Hive)
+        let storage = self.stored().map(|it| &it.storage).filter(|it| it.kind == StorageKind::Hive);
+        storage.is_some_and(|it| self.increment().is_some() || !it.partitions.is_empty())
     }
 
     /// Whether each write changes its table's definition, of which Glue keeps the old versions.
@@ -88,10 +106,11 @@ impl View {
         Some(&self.columns[self.merge()?.tracks?])
     }
 
-    /// The tables that writing it reads, for its query and its audits. One may come several times.
+    /// The tables that writing it reads, for its query, its history and its audits. One may come several times.
     pub fn inputs_read(&self) -> impl Iterator<Item = Input> {
         let audits = self.stored().into_iter().flat_map(|stored| &stored.audits);
-        self.query.inputs().chain(audits.flat_map(|audit| audit.query.tables()))
+        let history = self.history().into_iter().flat_map(|history| history.query.inputs());
+        self.query.inputs().chain(history).chain(audits.flat_map(|audit| audit.query.tables()))
     }
 
     /// What each hole reads, and how the view's periods depend on that. Empty if it has no periods.
@@ -152,6 +171,8 @@ pub struct Stored {
     pub bucket_column: Option<usize>,
     /// Whether its query gives the same rows whenever it is run on the same inputs.
     pub is_repeatable: bool,
+    /// Absent unless its author, or the target, has chosen.
+    pub on_change: Option<OnChange>,
 }
 
 #[derive(Debug, Clone)]
@@ -169,6 +190,16 @@ pub struct Increment {
     pub complete_periods: bool,
     /// The most periods that one statement may write.
     pub batch_size: Option<u32>,
+    pub history: Option<History>,
+}
+
+/// The periods that are copied from a source, and not computed.
+#[derive(Debug, Clone)]
+pub struct History {
+    /// The first period that the view's own query gives.
+    pub before: Moment,
+    /// Gives the view's columns as they are stored, for all time.
+    pub query: Template,
 }
 
 #[derive(Debug, Clone)]

@@ -18,7 +18,7 @@ use crate::plan::{self, ViewPlan};
 const EXAMPLES: &str = "\
 Examples:
   pipec build
-  pipec build shop --set database=dev --out /tmp/dev
+  pipec build shop --target dev --out /tmp/dev
   pipec build --at 2025-03-01T09:00 --last-run 2025-02-27T09:00 --run-id r1
   pipec build --from 2025-01-01 --to 2025-02-01 --select daily_sales+";
 
@@ -29,7 +29,7 @@ pub struct Args {
     #[command(flatten)]
     project: ProjectArgs,
 
-    /// The folder to write [default: build/ in the project]
+    /// The folder to write [default: build/ in the project, or build/targets/NAME/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
@@ -41,9 +41,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
-    let loaded = args.project.load()?;
+    let mut loaded = args.project.load()?;
+    let request = options::request(&mut loaded, &args.run, &args.assumed)?;
     let project = &loaded.checked;
-    let request = options::request(project, &args.run, &args.assumed)?;
     let mut problems = emit::caveats(project, request.cutoff);
     let (definitions, plans) = rayon::join(
         || emit::ddl_scripts(project),
@@ -59,7 +59,8 @@ pub fn run(args: &Args) -> Result {
         return loaded.report(problems);
     }
 
-    let out = args.out.clone().unwrap_or_else(|| args.project.folder().join("build"));
+    let out =
+        args.out.clone().unwrap_or_else(|| args.project.folder().join(default_folder(project)));
     let folder = BuildFolder::open(&out)?;
     let mut paths = stage_all(&folder, definitions)?;
     paths.extend(stage_writes(&folder, project, &plans, &args.assumed.run_id(), &mut problems)?);
@@ -77,6 +78,12 @@ pub fn run(args: &Args) -> Result {
     console::note(format_args!("Wrote {written} to `{}`", out.display()));
     loaded.leak();
     Ok(())
+}
+
+/// A target's scripts never take the place of production's.
+fn default_folder(project: &Checked) -> PathBuf {
+    let below = project.target.iter().flat_map(|it| ["targets", &it.declared.name]);
+    ["build"].into_iter().chain(below).collect()
 }
 
 fn templates(project: &Checked, problems: &mut Vec<Diagnostic>) -> Vec<Script> {

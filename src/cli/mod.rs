@@ -17,6 +17,7 @@ pub mod options;
 pub mod plan;
 mod policy;
 pub mod project;
+pub mod select;
 pub mod sources;
 
 use std::num::NonZero;

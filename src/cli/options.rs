@@ -1,11 +1,12 @@
 //! The flags that say which run is meant, which `build`, `plan` and `run` share.
 
+use super::project::Loaded;
+use super::select::{SelectArgs, Use};
 use super::{Error, Result};
-use crate::checked::Checked;
-use crate::plan::{RunRequest, Selection};
+use crate::plan::RunRequest;
 use crate::time::{Clock, Grain, Instant, InstantRange};
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(
     next_help_heading = "Which run (a TIME is ISO 8601, on the project's clock unless it has an offset)"
 )]
@@ -22,9 +23,8 @@ pub struct RunArgs {
     #[arg(long, value_name = "TIME", requires = "from")]
     pub to: Option<String>,
 
-    /// Only this view; NAME+ adds all below it, and +NAME all above (repeatable)
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub select: Vec<String>,
+    #[command(flatten)]
+    pub select: SelectArgs,
 }
 
 impl RunArgs {
@@ -44,18 +44,21 @@ impl RunArgs {
         }
         Ok(Some(InstantRange { start, end }))
     }
+
+    /// Under a target, also fits the project to the run.
+    pub fn request(&self, loaded: &mut Loaded, purpose: Use) -> Result<RunRequest> {
+        let clock = &loaded.checked.settings.clock;
+        let (cutoff, backfill) = (self.cutoff(clock)?, self.backfill(clock)?);
+        let selection = self.select.apply(loaded, purpose, cutoff)?;
+        Ok(RunRequest { cutoff, last_run: None, backfill, selection })
+    }
 }
 
-/// The run that the flags describe.
-pub fn request(project: &Checked, run: &RunArgs, assumed: &AssumedArgs) -> Result<RunRequest> {
-    let clock = &project.settings.clock;
-    let cutoff = run.cutoff(clock)?;
-    Ok(RunRequest {
-        cutoff,
-        last_run: assumed.last_run(clock, cutoff)?,
-        backfill: run.backfill(clock)?,
-        selection: Selection::parse(project, &run.select).map_err(Error::Usage)?,
-    })
+/// The run that the flags describe, for a script.
+pub fn request(loaded: &mut Loaded, run: &RunArgs, assumed: &AssumedArgs) -> Result<RunRequest> {
+    let request = run.request(loaded, Use::Script)?;
+    let last_run = assumed.last_run(&loaded.checked.settings.clock, request.cutoff)?;
+    Ok(RunRequest { last_run, ..request })
 }
 
 /// What `run` would look up, for the commands that never touch the network.

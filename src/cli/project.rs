@@ -1,12 +1,17 @@
 //! Loads the project that a command names.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use super::console::{self, count};
 use super::{Error, Result, sources};
 use crate::checked::Checked;
-use crate::compile::compile;
+use crate::compile::{UnknownTarget, compile_on_disk};
 use crate::diagnostic::{self, Diagnostic, Files};
+use crate::model::Overrides;
+use crate::model::reader::alternatives;
+
+const TARGET_VARIABLE: &str = "PIPEC_TARGET";
 
 #[derive(Debug, clap::Args)]
 pub struct ProjectArgs {
@@ -17,6 +22,10 @@ pub struct ProjectArgs {
     /// Override a constant (repeatable)
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     pub overrides: Vec<(String, String)>,
+
+    /// Work in this target's databases and folders [default: $PIPEC_TARGET, or else production]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub target: Option<String>,
 }
 
 fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
@@ -43,16 +52,24 @@ impl ProjectArgs {
     /// Like [`Self::load`], with the problems going to `show`.
     pub fn load_with(&self, show: impl FnOnce(&Files, &[Diagnostic]) -> Result) -> Result<Loaded> {
         let mut unreadable = Vec::new();
-        let files = sources::read(&sources::find(&self.path)?, &mut unreadable)?;
+        let mut files = sources::read(&sources::find(&self.path)?, &mut unreadable)?;
         if !unreadable.is_empty() {
             // Without those files, every use of what they declare would be reported too.
             show(&files, &unreadable)?;
             return Err(failure(&unreadable));
         }
-        let compilation = compile(&files, &self.overrides);
+        let overrides = Overrides { constants: self.overrides.clone(), user: user_as_name() };
+        let target = self.target();
+        let compilation = compile_on_disk(&mut files, &overrides, target.as_deref())
+            .map_err(|it| unknown_target(&target.unwrap_or_default(), &it))?;
         show(&files, &compilation.problems)?;
         refuse_errors(&compilation.problems)?;
         Ok(Loaded { files, checked: compilation.checked })
+    }
+
+    pub fn target(&self) -> Option<String> {
+        let inherited = || env::var_os(TARGET_VARIABLE).filter(|name| !name.is_empty());
+        self.target.clone().or_else(|| Some(inherited()?.to_string_lossy().into_owned()))
     }
 
     /// The project's folder, or the one that holds its file.
@@ -74,6 +91,25 @@ impl Loaded {
     pub fn leak(self) {
         std::mem::forget(self);
     }
+}
+
+/// The login name.
+pub fn user() -> Option<String> {
+    env::var("USER").or_else(|_| env::var("USERNAME")).ok().filter(|user| !user.is_empty())
+}
+
+fn user_as_name() -> Option<String> {
+    Some(user()?.to_lowercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_"))
+}
+
+fn unknown_target(name: &str, UnknownTarget { known }: &UnknownTarget) -> Error {
+    let known: Vec<_> = known.iter().map(String::as_str).collect();
+    let others = if known.is_empty() {
+        "it has none".into()
+    } else {
+        format!("it has {}", alternatives(&known))
+    };
+    Error::Usage(format!("the project has no target `{name}`; {others}"))
 }
 
 fn refuse_errors(problems: &[Diagnostic]) -> Result {

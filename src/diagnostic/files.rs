@@ -1,5 +1,6 @@
 //! The text of a project's files, and the line and column of a place in them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use codespan_reporting::files::{self as codespan, Files as _, SimpleFile};
@@ -12,7 +13,11 @@ const BLOCK_BYTES: usize = 4096;
 
 #[derive(Debug, Default, Clone)]
 pub struct Files {
+    /// The `.pipe` files, and then the data files that they name.
     files: Vec<File>,
+    pipe_files: u32,
+    /// By name: each data file, or why it could not be read.
+    data: BTreeMap<String, Result<FileId, String>>,
 }
 
 #[derive(Debug, Clone)]
@@ -31,16 +36,46 @@ pub struct Position {
 impl Files {
     /// `name` is the path as the user should see it.
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        self.forget_data();
         self.files.push(File::new(name.into(), text.into()));
-        FileId(self.files.len() as u32 - 1)
+        self.pipe_files += 1;
+        FileId(self.pipe_files - 1)
+    }
+
+    /// Comes after every [`Files::add`]. An error is why the file has no text.
+    pub fn add_data(&mut self, name: &str, text: Result<String, String>) {
+        let id = text.map(|text| {
+            self.files.push(File::new(name.into(), text));
+            FileId(self.files.len() as u32 - 1)
+        });
+        self.data.insert(name.into(), id);
+    }
+
+    pub fn data(&self, name: &str) -> Option<&Result<FileId, String>> {
+        self.data.get(name)
+    }
+
+    pub fn data_names(&self) -> impl Iterator<Item = &str> {
+        self.data.keys().map(String::as_str)
+    }
+
+    pub fn forget_data(&mut self) {
+        self.files.truncate(self.pipe_files as usize);
+        self.data.clear();
+    }
+
+    /// With the data files.
+    pub fn count(&self) -> usize {
+        self.files.len()
     }
 
     pub fn replace(&mut self, file: FileId, text: impl Into<String>) {
         self.files[file.0 as usize] = File::new(self.name(file).into(), text.into());
     }
 
+    /// Those of the `.pipe` files.
     pub fn ids(&self) -> impl ExactSizeIterator<Item = FileId> + use<> {
-        (0..self.files.len() as u32).map(FileId)
+        (0..self.pipe_files).map(FileId)
     }
 
     pub fn name(&self, file: FileId) -> &str {

@@ -11,6 +11,7 @@ use crate::athena::{DEFAULT_CATALOG, DEFAULT_WORKGROUP, SCRATCH_DATABASE_PREFIX}
 use crate::checked::{Checked, View};
 use crate::model::location::database_folder;
 use crate::model::{DeclaredSource, TableName};
+use crate::target;
 
 /// The most that IAM takes in a managed policy, not counting white space.
 pub const MAX_POLICY_BYTES: usize = 6_144;
@@ -88,18 +89,27 @@ impl Policy<'_> {
     }
 
     fn glue(&self) -> [Option<Value>; 3] {
-        let Checked { settings, views, exports, .. } = self.project;
+        let Checked { views, exports, .. } = self.project;
         let catalog = || "catalog".to_owned();
         let whole =
             |database: &str| [format!("database/{database}"), format!("table/{database}/*")];
         let scratch = self.options.has_doctor.then(|| format!("{SCRATCH_DATABASE_PREFIX}*"));
-        let own = scratch.iter().cloned().chain([text(&settings.database)]);
+        let own = scratch.iter().cloned().chain(self.project.databases().map(text));
         // Athena looks at `default`, and makes it if it is missing.
-        let own = own.flat_map(|it| whole(&it)).chain([catalog(), "database/default".into()]);
+        let own = own
+            .flat_map(|it| whole(&it))
+            .chain([catalog(), "database/default".into()])
+            .collect_vec()
+            .into_iter();
         let of_sources = |wanted: fn(&DeclaredSource) -> bool| {
             self.sources().filter(move |it| wanted(it)).flat_map(|it| self.table_and_parents(it))
         };
-        let read = own.clone().chain(of_sources(|_| true));
+        let of_production = self.production().into_iter().flat_map(Checked::databases);
+        let read = own
+            .clone()
+            .chain(of_sources(|_| true))
+            .chain(of_production.flat_map(|it| whole(&text(it))));
+        let read = read.chain(self.production_sources().flat_map(|it| self.table_and_parents(it)));
         let written = own.chain(of_sources(|it| it.files.is_some()));
 
         let has_partitions = views.iter().any(View::has_hive_partitions)
@@ -128,7 +138,7 @@ impl Policy<'_> {
     fn table_and_parents(&self, source: &DeclaredSource) -> Vec<String> {
         let TableName { catalog, database, name } = &source.table;
         let (mut resources, database) = match catalog.as_deref().map(text) {
-            None if *database == self.project.settings.database => return Vec::new(),
+            None if self.project.databases().contains(database.as_str()) => return Vec::new(),
             None => (Vec::new(), text(database)),
             Some(bucket) if bucket.starts_with(TABLE_BUCKETS) => (
                 vec![format!("catalog/{TABLE_BUCKETS}"), format!("catalog/{bucket}")],
@@ -145,12 +155,19 @@ impl Policy<'_> {
     }
 
     fn s3(&self) -> [Option<Value>; 4] {
-        let own = database_folder(&self.project.settings);
+        let own = folders_of(self.project);
+        let of_production = self.production().map(folders_of).unwrap_or_default();
         let exports = self.project.exports.iter().map(|it| it.declared.folder.as_str());
-        let written = exports.chain([own.as_str()]).chain(self.options.results.as_deref());
-        let read = self.sources().filter_map(|it| Some(it.files.as_ref()?.location.as_str()));
+        let written =
+            exports.chain(own.iter().map(String::as_str)).chain(self.options.results.as_deref());
+        let read = self
+            .sources()
+            .chain(self.production_sources())
+            .filter_map(|it| Some(it.files.as_ref()?.location.as_str()));
         let read = read.map(|it| if self.options.is_coarse { first_folder(it) } else { it });
-        let read = outermost(read.chain(self.options.read.iter().map(String::as_str)));
+        let read = outermost(
+            read.chain(self.options.read.iter().chain(&of_production).map(String::as_str)),
+        );
         let (read, written) = (read.iter(), outermost(written));
         let arn = |path: &str| format!("arn:{}:s3:::{}", self.partition(), text(path));
         let files = |folder: &&str| arn(folder.trim_start_matches("s3://")) + "*";
@@ -169,6 +186,17 @@ impl Policy<'_> {
         self.project.sources.iter().map(|source| &source.declared)
     }
 
+    /// Under a target, which reads its record for `--changed`, and its tables to `defer`.
+    fn production(&self) -> Option<&Checked> {
+        Some(&*self.project.target.as_ref()?.production).filter(|it| it.settings.location.is_some())
+    }
+
+    /// A deferred plain view reads them.
+    fn production_sources(&self) -> impl Iterator<Item = &DeclaredSource> {
+        let production = self.production().filter(|_| target::defers(self.project));
+        production.into_iter().flat_map(|it| &it.sources).map(|source| &source.declared)
+    }
+
     fn arn(&self, service: &str, resource: &str) -> String {
         let PolicyOptions { region, account, .. } = self.options;
         format!("arn:{}:{service}:{region}:{account}:{resource}", self.partition())
@@ -181,6 +209,10 @@ impl Policy<'_> {
             _ => "aws",
         }
     }
+}
+
+fn folders_of(project: &Checked) -> Vec<String> {
+    project.databases().map(|it| database_folder(&project.settings, it)).collect()
 }
 
 /// Absent if there is nothing to allow it on.

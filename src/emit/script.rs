@@ -32,7 +32,7 @@ pub fn ddl_scripts(project: &Checked) -> Result<Vec<Script>, Diagnostic> {
         let name = project[source].declared.name.as_str();
         objects.push((name, format!("the source {name}"), steps::create_source(project, source)));
     }
-    for view in project.view_ids() {
+    for view in project.view_ids().filter(|&view| !project[view].is_deferred) {
         let name = project[view].name.as_str();
         let what = if project[view].stored().is_some() { "the empty table of" } else { "the view" };
         objects.push((
@@ -159,6 +159,12 @@ fn comment(project: &Checked, step: &Step, part: usize, previous: Option<&Step>)
         if let Some(Step::Table(_, previous)) = previous { Some(previous) } else { None };
     let text = match (previous, step) {
         (Some(TableStep::RegisterStaged(_) | TableStep::DropPartitions(_)), _) => return None,
+        (Some(TableStep::Create(_)), TableStep::RegisterStaged(_)) => {
+            "Find the new files' partitions."
+        }
+        (_, TableStep::CheckHistory(_)) => {
+            "Stop if the old table is empty, or has rows of no period."
+        }
         (_, TableStep::RegisterStaged(_) | TableStep::RequireEmpty(_)) => {
             "Stop if an earlier run with the same id wrote here."
         }

@@ -33,8 +33,8 @@ pub fn spell(project: &Checked, step: &Step) -> Result<Vec<Statement>, Diagnosti
         }
         Step::DropTable(_, table) | Step::DropExportTable(_, table) => drop_table(table),
         Step::Table(view, step) => vec![write::spell(project, *view, step)],
-        Step::PointPartitions(..) => {
-            let parts = step.clone().in_sql();
+        Step::PointPartitions(..) | Step::PointAtFolder(..) => {
+            let parts = step.clone().in_sql(project);
             return parts.iter().map(|part| spell(project, part)).flatten_ok().collect();
         }
         Step::Export { export, periods, to } => {
@@ -59,6 +59,7 @@ fn owner<'a>(project: &'a Checked, step: &Step) -> &'a Name {
         | Step::DropView(view)
         | Step::DropTable(view, _)
         | Step::PointPartitions(view, _)
+        | Step::PointAtFolder(view, _)
         | Step::Table(view, _) => &project[view].name,
         Step::Export { export, .. } | Step::DropExportTable(export, _) => {
             &project[export].declared.name

@@ -1,6 +1,7 @@
 //! From the compiler's spans, problems and answers to the protocol's.
 
 use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use lsp_types::{
@@ -24,7 +25,7 @@ pub struct Converter<'a> {
 impl<'a> Converter<'a> {
     pub fn all(workspace: &'a Workspace) -> impl Iterator<Item = Self> {
         workspace.projects().map(move |(files, project)| {
-            let lines = files.paths.iter().map(|_| OnceCell::new()).collect();
+            let lines = (0..project.files().count()).map(|_| OnceCell::new()).collect();
             Self { project, workspace, files, lines }
         })
     }
@@ -48,7 +49,10 @@ impl<'a> Converter<'a> {
     }
 
     pub fn location(&self, span: Span) -> Option<lsp::Location> {
-        let uri = self.workspace.uri_of(&self.files.paths[span.file.0 as usize])?;
+        let of_data = || Path::new(self.project.files().name(span.file));
+        let path =
+            self.files.paths.get(span.file.0 as usize).map_or_else(of_data, PathBuf::as_path);
+        let uri = self.workspace.uri_of(path)?;
         Some(lsp::Location::new(uri, self.range(span)))
     }
 

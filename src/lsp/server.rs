@@ -90,7 +90,7 @@ impl Server {
     fn ask_to_watch(&self) {
         let (created, deleted) = (1, 4);
         let watchers = json!([
-            { "globPattern": "**/*.pipe" },
+            { "globPattern": "**/*.{pipe,csv,tsv}" },
             { "globPattern": "**/*", "kind": created | deleted },
         ]);
         let method = notice::DidChangeWatchedFiles::METHOD;

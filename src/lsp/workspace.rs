@@ -94,11 +94,13 @@ impl Workspace {
         }
     }
 
-    /// Whether a change on disk at `path`, which may be a folder, can have touched a `.pipe` file.
+    /// Whether a change on disk at `path`, which may be a folder, can have touched a project.
     pub fn is_affected_by(&self, path: &Path) -> bool {
         let holds_sources =
             || ProjectFolder { is_shallow: false, path: path.into() }.files().next();
+        let mut data = self.projects().flat_map(|(_, project)| project.files().data_names());
         input::is_source(path)
+            || data.any(|name| Path::new(name).file_name() == path.file_name())
             || self.documents.keys().any(|known| known.starts_with(path))
             || (path.is_dir() && holds_sources().is_some())
     }
@@ -114,6 +116,10 @@ impl Workspace {
         for (bytes, path) in contents {
             self.set(&path, bytes);
         }
+        self.projects
+            .iter_mut()
+            .filter_map(|it| it.state.as_mut())
+            .for_each(ide::EditedProject::reload_data);
     }
 
     fn set(&mut self, path: &Path, bytes: Vec<u8>) {

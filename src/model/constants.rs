@@ -64,6 +64,21 @@ impl Constants {
         constants
     }
 
+    /// Gives `name` a value until it is removed, unless it has one. Returns whether it was added.
+    pub fn add(&mut self, name: &str, value: &str) -> bool {
+        let is_new = !self.values.contains_key(name);
+        self.values.entry(name.into()).or_insert_with(|| Some(value.into()));
+        is_new
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.values.remove(name);
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(String::as_str)
+    }
+
     /// Expands a pending constant, after those that it uses. `path` holds those that wait for it.
     fn define(
         &mut self,

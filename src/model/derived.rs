@@ -6,11 +6,11 @@ use super::names::{self, Namespace};
 use super::reader::{Reader, invalid};
 use super::schedule::{self, Datagroups, TRIGGER_KEYS};
 use super::{
-    DeclaredAudit, DeclaredIncrement, DeclaredMerge, DeclaredView, DerivedTable, Name, Settings,
-    TableName, TrustedReach, ViewBody, ViewQuery, storage, tables, template,
+    DeclaredAudit, DeclaredHistory, DeclaredIncrement, DeclaredMerge, DeclaredView, DerivedTable,
+    Name, OnChange, Settings, TrustedReach, ViewBody, ViewQuery, storage, tables, template,
 };
 use crate::diagnostic::catalog::model::*;
-use crate::diagnostic::{Code, Diagnostic, Spanned, catalog};
+use crate::diagnostic::{Code, Diagnostic, Files, Spanned, catalog};
 use crate::time::{Duration, Moment};
 
 /// The most periods that `increment_offset` may go back.
@@ -25,6 +25,7 @@ pub struct ViewContext<'a> {
     pub settings: &'a Settings,
     pub datagroups: Datagroups,
     pub explores: &'a Explores,
+    pub files: &'a Files,
 }
 
 pub fn view(block: Reader, scope: &ViewContext) -> Option<DeclaredView> {
@@ -49,7 +50,19 @@ pub fn view(block: Reader, scope: &ViewContext) -> Option<DeclaredView> {
             return None;
         }
     };
-    Some(DeclaredView { name, description: block.description(), body, fields })
+    Some(DeclaredView { name, description: block.description(), tags: tags(block), body, fields })
+}
+
+pub fn tags(block: Reader) -> Vec<String> {
+    block.list("tags").iter().filter_map(|tag| Some(names::tag(tag, block.cx)?.value)).collect()
+}
+
+pub fn on_change(block: Reader) -> Option<OnChange> {
+    Some(match block.choice("on_change")?.value {
+        "keep_history" => OnChange::KeepHistory,
+        "full_refresh" => OnChange::FullRefresh,
+        _ => OnChange::Refuse,
+    })
 }
 
 /// Reads a `derived_table` or a `materialization`, without audits. Its keys are checked even if
@@ -61,8 +74,9 @@ pub fn read(
     scope: &ViewContext,
 ) -> Option<DerivedTable> {
     let increment = increment(block, scope.settings);
+    let table = tables::table_of(Some(block), name, &scope.settings.database);
     let storage = if is_stored(block) {
-        storage::read(block, name, scope.settings)
+        storage::read(block, &table, scope.settings)
     } else {
         block.forbid(STORAGE.iter().map(|key| key.name), NEEDS_STORAGE);
         None
@@ -70,7 +84,7 @@ pub fn read(
     let [lookups, followed]: [Vec<_>; 2] = ["lookup", "follow"]
         .map(|key| block.list(key).into_iter().map(|it| it.map(|it| it.to_lowercase())).collect());
     Some(DerivedTable {
-        table: TableName::new(&scope.settings.database, &name.value),
+        table: table.value,
         storage,
         trigger: schedule::trigger(block, &scope.datagroups),
         increment,
@@ -80,6 +94,8 @@ pub fn read(
         followed,
         allow: block.list("allow").iter().filter_map(|code| allowed(code, block)).collect(),
         audits: Vec::new(),
+        on_change: on_change(block),
+        seed: None,
         query: query?,
     })
 }
@@ -116,12 +132,19 @@ fn increment(block: Reader, settings: &Settings) -> Option<DeclaredIncrement> {
         block.forbid(INCREMENT.iter().map(|key| key.name), "needs an `increment_key` beside it");
         return None;
     }
+    let time = |block: Reader, key| {
+        block.parsed(key, |text| Moment::parse(text, &settings.clock).map(|_| text.to_owned()))
+    };
+    let history = block.block("history_from").and_then(|from| {
+        let source = from.syntax().name.clone()?.map(|name| name.to_lowercase());
+        Some(DeclaredHistory { source, before: time(*from.require("before")?, "before")? })
+    });
     Some(DeclaredIncrement {
+        history,
         offset: block
             .integer("increment_offset", 0..=MAX_INCREMENT_OFFSET)
             .map_or(0, |it| it.value),
-        start: block
-            .parsed("start", |text| Moment::parse(text, &settings.clock).map(|_| text.into())),
+        start: time(block, "start"),
         complete_periods: block.flag("complete_periods").unwrap_or(false),
         batch_size: block.integer("batch_size", 1..=u32::MAX).map(|size| size.value),
         key: block.word("increment_key")?,

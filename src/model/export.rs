@@ -105,12 +105,7 @@ pub(super) fn check_folders(
     }
     let mut owners = owners(settings, sources, views);
     for DeclaredExport { name, folder, .. } in exports {
-        let above = folder.match_indices('/').map(|(slash, _)| &folder[..=slash]);
-        let below = owners.range(folder.value.clone()..).next();
-        let clash = (above.filter_map(|above| owners.get_key_value(above)))
-            .chain(below.filter(|(below, _)| below.starts_with(folder.as_str())))
-            .next();
-        if let Some((other_folder, (other, span))) = clash {
+        if let Some((other_folder, (other, span))) = location::overlapping(&owners, folder) {
             let message =
                 format!("the files of the export `{}` would mix with those of {other}", name.value);
             cx.report(
@@ -142,9 +137,13 @@ fn owners(settings: &Settings, sources: &[DeclaredSource], views: &[DeclaredView
             (format!("the view `{}`", name.value), name.span),
         ))
     });
-    let of_record = settings.location.as_ref().map(|root| {
-        let folder = format!("{}_pipec/", location::database_folder(settings));
-        (folder, ("pipec's record".to_owned(), root.span))
+    let databases = views.iter().filter_map(|view| match &view.body {
+        ViewBody::Derived(derived) => Some(&derived.table.database),
+        ViewBody::Alias(_) => None,
+    });
+    let of_record = databases.chain([&settings.database]).filter_map(|database| {
+        let folder = format!("{}_pipec/", location::database_folder(settings, database));
+        Some((folder, ("pipec's record".to_owned(), settings.location.as_ref()?.span)))
     });
     of_sources.chain(of_views).chain(of_record).collect()
 }

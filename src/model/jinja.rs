@@ -34,7 +34,7 @@ pub fn refuse(inside: &str, tag: Span) -> Option<Diagnostic> {
         ),
         // Liquid calls nothing with parentheses.
         _ if matches!(word, "set" | "macro" | "do" | "target") || calls_a_function(inside) => (
-            "there are no macros: put shared SQL in a view, and values in a `constant`".into(),
+            "put a shared expression in a `function`, a query in a view, and a value in a `constant`".into(),
             None,
         ),
         _ => return None,

@@ -1,9 +1,11 @@
 //! S3 locations: that Athena can read them, and that views keep clear of sources.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use super::reader::{Context, Reader};
-use super::{DeclaredSource, DeclaredView, Name, Settings, ViewBody, names, template};
+use super::{DeclaredSource, DeclaredView, Name, Settings, TableName, ViewBody, names, template};
 use crate::diagnostic::catalog::model::*;
 use crate::diagnostic::{Diagnostic, Spanned, closest};
 
@@ -105,10 +107,25 @@ fn invalid(written: &Spanned<String>, reason: impl Into<String>) -> Diagnostic {
     Diagnostic::new(INVALID_LOCATION, message).at(written.span, label)
 }
 
-/// The folder below which each stored view has one of its own.
-pub fn database_folder(settings: &Settings) -> String {
+/// The folder below which each stored view of `database` has one of its own.
+pub fn database_folder(settings: &Settings, database: &str) -> String {
     let location = settings.location.as_ref().map_or("", |location| location.as_str());
-    format!("{location}{}/", settings.database)
+    format!("{location}{database}/")
+}
+
+pub fn table_folder(settings: &Settings, table: &TableName) -> String {
+    format!("{}{}/", database_folder(settings, &table.database), table.name)
+}
+
+/// One of `folders` that holds `folder`, or else one that lies in it.
+pub fn overlapping<'a, T>(
+    folders: &'a BTreeMap<String, T>,
+    folder: &str,
+) -> Option<(&'a String, &'a T)> {
+    let mut above = folder.match_indices('/').map(|(slash, _)| &folder[..=slash]);
+    let below =
+        || folders.range(folder.to_owned()..).next().filter(|(it, _)| it.starts_with(folder));
+    above.find_map(|above| folders.get_key_value(above)).or_else(below)
 }
 
 /// Stored views need the project to have a location, and none of a source's. Their own folders
@@ -120,24 +137,20 @@ pub(super) fn check_views(
     views: &[DeclaredView],
     cx: &Context,
 ) {
-    let is_stored =
-        |view: &&DeclaredView| matches!(&view.body, ViewBody::Derived(it) if it.storage.is_some());
-    let Some(first) = views.iter().find(is_stored) else { return };
+    let stored = views.iter().filter_map(|view| match &view.body {
+        ViewBody::Derived(derived) => Some((&derived.storage.as_ref()?.location, &view.name)),
+        ViewBody::Alias(_) => None,
+    });
+    let Some((_, first)) = stored.clone().next() else { return };
     let Some(location) = &settings.location else {
         if project.is_none_or(|project| project.is_whole() && !project.has("location")) {
-            cx.report(no_location(&first.name, project));
+            cx.report(no_location(first, project));
         }
         return;
     };
-    let stored: FxHashMap<_, _> =
-        views.iter().filter(is_stored).map(|it| (it.name.as_str(), it)).collect();
-    let root = database_folder(settings);
+    let stored: BTreeMap<_, _> = stored.map(|(folder, name)| (folder.clone(), name)).collect();
     for (source, files) in sources.iter().filter_map(|it| Some((it, it.files.as_ref()?))) {
-        let view = match files.location.strip_prefix(&root).and_then(|rest| rest.split_once('/')) {
-            Some((folder, _)) => stored.get(folder).copied(),
-            None => root.starts_with(files.location.as_str()).then_some(first),
-        };
-        let Some(DeclaredView { name, .. }) = view else { continue };
+        let Some((folder, name)) = overlapping(&stored, &files.location) else { continue };
         let message = format!(
             "the files of `{}` would mix with those of `{}`",
             source.name.value, name.value
@@ -145,7 +158,7 @@ pub(super) fn check_views(
         cx.report(
             Diagnostic::new(OVERLAPPING_LOCATIONS, message)
                 .at(files.location.span, "every file below this folder belongs to the source")
-                .also(location.span, format!("the view is written to `{root}{}/`", name.value)),
+                .also(location.span, format!("the view is written to `{folder}`")),
         );
     }
 }

@@ -1,10 +1,12 @@
-//! What the keys mean: from syntax trees to a project. Knows nothing of SQL's types.
+//! What the keys mean: from syntax trees to a project. Binds no query.
 
 mod classes;
 mod constants;
+pub mod csv;
 pub mod derived;
 mod export;
 pub mod fields;
+mod functions;
 mod jinja;
 pub mod keys;
 pub mod location;
@@ -15,10 +17,12 @@ mod read_source;
 pub mod reader;
 mod resolve;
 pub mod schedule;
+mod seed;
 mod settings;
 mod source;
 mod storage;
 pub mod tables;
+mod target;
 pub mod template;
 #[cfg(test)]
 mod tests;
@@ -29,7 +33,8 @@ pub use export::{DeclaredExport, ExportFormat};
 pub use project::*;
 pub use quicksight::{Arn, DeclaredDataSet, Lookback};
 pub use read_source::folder_grain;
-pub use resolve::resolve;
+pub use resolve::{Overrides, resolve};
 pub use source::*;
 pub use storage::count_writers;
+pub use target::Target;
 pub use view::*;

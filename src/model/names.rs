@@ -30,9 +30,14 @@ pub fn created(written: &Spanned<String>, cx: &Context) -> Option<Name> {
     accept(written, plain_fault(written, "_").or_else(|| folder_fault(written)), cx)
 }
 
-/// The name of the project's database, which is also that of a folder.
+/// The name of a database that pipec writes to, which is also that of a folder.
 pub fn database(written: &Spanned<String>, cx: &Context) -> Option<Name> {
     accept(written, plain_fault(written, "_-").or_else(|| folder_fault(written)), cx)
+}
+
+/// A tag, which `--select` must be able to spell.
+pub fn tag(written: &Spanned<String>, cx: &Context) -> Option<Name> {
+    accept(written, plain_fault(written, "_-"), cx)
 }
 
 /// The name of a source's `column` or `partition`, which whoever writes the files has chosen.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::civil::{Time, Weekday};
 
 use super::fields::Explores;
-use super::{DeclaredDataSet, DeclaredExport, DeclaredSource, DeclaredView};
+use super::{DeclaredDataSet, DeclaredExport, DeclaredSource, DeclaredView, Target};
 use crate::diagnostic::{MappedText, Span, Spanned};
 use crate::sql::quote;
 use crate::time::{Clock, Duration};
@@ -26,6 +26,7 @@ pub struct Project {
     pub exports: Vec<DeclaredExport>,
     /// The `quicksight` blocks, in order of name.
     pub datasets: Vec<DeclaredDataSet>,
+    pub targets: Vec<Target>,
     /// The names, declared and physical, of sources and views whose errors have been reported.
     pub broken: Vec<String>,
 }
@@ -67,6 +68,17 @@ impl TableName {
 
     pub fn parts(&self) -> impl Iterator<Item = &str> {
         self.catalog.iter().chain([&self.database, &self.name]).map(String::as_str)
+    }
+
+    /// As an entry in the record of `database` refers to it: bare, if it lies there too.
+    pub fn relative_to(&self, database: &str) -> String {
+        if self.database == database { self.name.clone() } else { self.to_string() }
+    }
+
+    /// The opposite of [`Self::relative_to`].
+    pub fn resolved(name: &str, database: &str) -> Self {
+        let (database, name) = name.split_once('.').unwrap_or((database, name));
+        Self::new(database, name)
     }
 
     /// As a query spells it.

@@ -187,3 +187,10 @@ impl Arn {
         }
     }
 }
+
+impl DeclaredDataSet {
+    /// Its id in QuickSight, where the data sets of every project lie side by side.
+    pub fn id_in(&self, database: &str) -> String {
+        format!("{database}-{}", self.name.value)
+    }
+}

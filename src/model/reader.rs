@@ -8,6 +8,7 @@ use std::str::FromStr;
 use rustc_hash::FxHashSet;
 
 use super::constants::Constants;
+use super::functions::Functions;
 use super::keys::{self, BlockKind, KeySpec};
 use super::tables::TableRegistry;
 use super::{Name, names, template};
@@ -19,10 +20,11 @@ use crate::time::{Clock, Duration};
 const MAX_SUGGESTIONS: usize = 100;
 const MAX_ERRORS: usize = 10_000;
 
-/// What every reader shares: the constants, the tables' names, and the problems so far.
+/// What every reader shares: the constants, the functions, the tables' names, and the problems so far.
 #[derive(Debug, Default)]
 pub struct Context {
     pub(super) constants: Constants,
+    pub(super) functions: Functions,
     pub(super) tables: TableRegistry,
     problems: RefCell<Vec<Diagnostic>>,
     /// The place, code and message of each problem. A block may be read several times, as when others

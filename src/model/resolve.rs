@@ -4,26 +4,41 @@ use std::collections::BTreeMap;
 
 use super::constants::Constants;
 use super::derived::ViewContext;
+use super::functions::Functions;
 use super::keys::consumers::{EXPORT, QUICKSIGHT};
 use super::keys::explore::EXPLORE;
-use super::keys::project::{CONSTANT, DATAGROUP, FILE, PROJECT};
+use super::keys::project::{CONSTANT, DATAGROUP, FILE, FUNCTION, PROJECT, TARGET};
 use super::keys::source::SOURCE;
-use super::keys::view::VIEW;
+use super::keys::view::{SEED, VIEW};
 use super::keys::{self, BlockKind};
 use super::names::Namespace;
 use super::reader::{Context, Reader};
 use super::tables::TableRegistry;
 use super::{
-    Project, derived, export, fields, location, quicksight, read_source, schedule, settings,
+    Project, Target, derived, export, fields, location, quicksight, read_source, schedule, seed,
+    settings, target,
 };
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Files, Span};
 use crate::syntax::{self, Entry};
 
-/// `overrides` are the `--set NAME=VALUE` pairs. A source or view with an error is left out, and
+/// The constant that a `target` may use without declaring it.
+const USER: &str = "user";
+
+/// What comes from outside a project's files.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    /// The `--set NAME=VALUE` pairs. A later one wins.
+    pub constants: Vec<(String, String)>,
+    /// Who is at work, in the letters of a name.
+    pub user: Option<String>,
+}
+
+/// `texts` has the data files that `files` name. A source or view with an error is left out, and
 /// named in [`Project::broken`]. A project that is beyond a limit as a whole comes out empty.
 pub fn resolve(
     files: &[syntax::File],
-    overrides: &[(String, String)],
+    texts: &Files,
+    overrides: &Overrides,
     problems: &mut Vec<Diagnostic>,
 ) -> Project {
     let mut cx = Context::default();
@@ -33,19 +48,21 @@ pub fn resolve(
     let entries = fields::inherit(files.iter().flat_map(|file| &file.entries), &cx);
     let entries: Vec<&Entry> = entries.iter().map(AsRef::as_ref).collect();
 
-    cx.constants = Constants::read(blocks(&entries, &CONSTANT, &cx), overrides, &cx);
+    let targets = read_constants_and_targets(&entries, overrides, &mut cx);
+    cx.functions = Functions::read(blocks(&entries, &FUNCTION, &cx), &cx);
     let settings = settings::read(blocks(&entries, &PROJECT, &cx), &cx);
-    let table_blocks = blocks(&entries, &SOURCE, &cx).chain(blocks(&entries, &VIEW, &cx));
+    let table_blocks = [&SOURCE, &VIEW, &SEED].into_iter().flat_map(|it| blocks(&entries, it, &cx));
     let aggregates = blocks(&entries, &EXPLORE, &cx).flat_map(|it| it.blocks("aggregate_table"));
     cx.tables = TableRegistry::declare(table_blocks.chain(aggregates), &settings.database);
     let datagroups = schedule::datagroups(blocks(&entries, &DATAGROUP, &cx));
     let explores = fields::explores(blocks(&entries, &EXPLORE, &cx));
-    let scope = ViewContext { settings: &settings, datagroups, explores: &explores };
+    let scope = ViewContext { settings: &settings, datagroups, explores: &explores, files: texts };
 
     let mut broken = Vec::new();
     let mut sources = read_each(blocks(&entries, &SOURCE, &cx), &mut broken, read_source::source);
     let mut views =
         read_each(blocks(&entries, &VIEW, &cx), &mut broken, |block| derived::view(block, &scope));
+    views.extend(read_each(blocks(&entries, &SEED, &cx), &mut broken, |it| seed::read(it, &scope)));
     for explore in blocks(&entries, &EXPLORE, &cx) {
         let read = |table| fields::aggregate_table(table, explore.name()?, &scope);
         views.extend(read_each(explore.blocks("aggregate_table"), &mut broken, read));
@@ -62,10 +79,32 @@ pub fn resolve(
     let project = if cx.has_given_up() {
         Project::default()
     } else {
-        Project { settings, sources, views, explores, exports, datasets, broken }
+        Project { settings, sources, views, explores, exports, datasets, targets, broken }
     };
     problems.extend(cx.into_problems().filter(outside_damaged_blocks(files)));
     project
+}
+
+fn read_constants_and_targets(
+    entries: &[&Entry],
+    overrides: &Overrides,
+    cx: &mut Context,
+) -> Vec<Target> {
+    let is_user = |name: &str| name.eq_ignore_ascii_case(USER);
+    let declares_user =
+        blocks(entries, &CONSTANT, cx).any(|it| it.name().is_some_and(|it| is_user(&it)));
+    let is_implied = !declares_user && blocks(entries, &TARGET, cx).next().is_some();
+    let (of_user, of_constants): (Vec<_>, Vec<_>) =
+        overrides.constants.iter().cloned().partition(|(name, _)| is_implied && is_user(name));
+    cx.constants = Constants::read(blocks(entries, &CONSTANT, cx), &of_constants, cx);
+    // Production must not depend on who runs it.
+    let user = of_user.last().map(|(_, value)| value).or(overrides.user.as_ref());
+    let is_added = cx.constants.add(USER, user.map_or(USER, String::as_str));
+    let targets = target::read_all(blocks(entries, &TARGET, cx), cx);
+    if is_added {
+        cx.constants.remove(USER);
+    }
+    targets
 }
 
 /// The top-level blocks of one kind.

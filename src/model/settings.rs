@@ -58,7 +58,7 @@ pub fn read<'a>(mut blocks: impl Iterator<Item = Reader<'a>>, cx: &Context) -> S
     }
 }
 
-fn workgroup(name: &str) -> Result<String, String> {
+pub(super) fn workgroup(name: &str) -> Result<String, String> {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
     if matches!(name.len(), 1..=128) && name.bytes().all(is_allowed) {
         return Ok(name.to_owned());

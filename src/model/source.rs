@@ -9,6 +9,8 @@ use crate::time::{Clock, Duration, Grain, Moment, TimeFormat};
 pub struct DeclaredSource {
     pub name: Name,
     pub table: TableName,
+    /// The name of its entry in the record.
+    pub entry: String,
     pub description: Option<String>,
     /// The clock of its timestamps.
     pub clock: Clock,

@@ -2,7 +2,9 @@
 
 use super::names::{self, Namespace};
 use super::reader::{Reader, alternatives};
-use super::{Settings, Staging, Storage, StorageFormat, StorageKind, ViewPartition, location};
+use super::{
+    Settings, Staging, Storage, StorageFormat, StorageKind, TableName, ViewPartition, location,
+};
 use crate::athena::MAX_WRITERS;
 use crate::diagnostic::catalog::model::*;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
@@ -10,7 +12,38 @@ use crate::diagnostic::{Diagnostic, Span, Spanned};
 /// Texts that Hive reads back as NULL.
 const HIVE_NULLS: &[&str] = &["", "\\N", "__HIVE_DEFAULT_PARTITION__"];
 
-pub fn read(block: Reader, view: &str, settings: &Settings) -> Option<Storage> {
+/// Those of an Iceberg table that Athena takes, and that no other key sets.
+const ICEBERG_PROPERTIES: &[&str] = &[
+    "compression_level",
+    "optimize_rewrite_data_file_threshold",
+    "optimize_rewrite_delete_file_threshold",
+    "vacuum_max_metadata_files_to_keep",
+    "vacuum_max_snapshot_age_seconds",
+    "vacuum_min_snapshots_to_keep",
+];
+
+/// How the names of a Hive table's properties start, if they change how it is found, read or written.
+const HIVE_PROPERTIES_IN_USE: &[&str] = &[
+    "avro.",
+    "bucketing",
+    "columns",
+    "external",
+    "metadata_location",
+    "orc.",
+    "parquet.",
+    "pipec.",
+    "presto",
+    "projection.",
+    "serialization.",
+    "skip.",
+    "spark.sql.",
+    "storage",
+    "table_type",
+    "transactional",
+    "write",
+];
+
+pub fn read(block: Reader, table: &TableName, settings: &Settings) -> Option<Storage> {
     let is_keyed = block.has("merge_key");
     let kind = match block.choice_or("storage", if is_keyed { "iceberg" } else { "hive" })? {
         "iceberg" => StorageKind::Iceberg,
@@ -26,10 +59,11 @@ pub fn read(block: Reader, view: &str, settings: &Settings) -> Option<Storage> {
     let format = format(block, kind);
     let storage = Storage {
         kind,
-        location: format!("{}{view}/", location::database_folder(settings)),
+        location: location::table_folder(settings, table),
         compression: format.and_then(|format| compression(block, kind, format)),
         partitions: partitions(block, kind),
         file_count: file_count(block),
+        properties: properties(block, kind),
         format: format?,
     };
     if kind == StorageKind::Hive
@@ -82,6 +116,26 @@ fn compression(block: Reader, kind: StorageKind, format: StorageFormat) -> Optio
     block.cx.refuse(Diagnostic::new(CONFLICTING_KEYS, message).at(codec.span, expected))
 }
 
+fn properties(block: Reader, kind: StorageKind) -> Vec<(String, String)> {
+    let mut namespace = Namespace::default();
+    let property = |(key, value): (Spanned<String>, Spanned<String>)| {
+        let lower = key.to_lowercase();
+        let fault = match kind {
+            StorageKind::Iceberg if !ICEBERG_PROPERTIES.contains(&key.as_str()) => {
+                format!("on Iceberg, expected {}", alternatives(ICEBERG_PROPERTIES))
+            }
+            StorageKind::Hive if HIVE_PROPERTIES_IN_USE.iter().any(|it| lower.starts_with(it)) => {
+                "it would change how the table is read or written, which the view's other keys decide".into()
+            }
+            _ if key.is_empty() => "it is empty".into(),
+            _ => return namespace.declare(&key, block.cx).then_some((key.value, value.value)),
+        };
+        let message = format!("a view's table cannot have the property `{}`", names::excerpt(&key));
+        block.cx.refuse(Diagnostic::new(INVALID_VALUE, message).at(key.span, fault))
+    };
+    block.pairs("table_properties").into_iter().filter_map(property).collect()
+}
+
 pub(super) fn file_count(block: Reader) -> Option<Spanned<u32>> {
     let aggregation = block.choice_or("aggregation", "none")?;
     if aggregation == "multiple_files" {
@@ -92,12 +146,11 @@ pub(super) fn file_count(block: Reader) -> Option<Spanned<u32>> {
 }
 
 fn partitions(table: Reader, kind: StorageKind) -> Vec<ViewPartition> {
-    if kind == StorageKind::Hive && !table.has("increment_key") {
-        let reason = "needs an `increment_key` or `storage: iceberg`: a partitioned Hive table cannot be replaced in one step";
-        table.forbid(["partition"], reason);
-    }
+    // A period's partitions are replaced by name, whichever rows come out.
+    let needs_values = kind == StorageKind::Hive && table.has("increment_key");
     let mut namespace = Namespace::default();
-    let partitions = table.blocks("partition").filter_map(|block| partition(block, kind));
+    let partitions =
+        table.blocks("partition").filter_map(|block| partition(block, kind, needs_values));
     let partitions: Vec<_> =
         partitions.filter(|it| namespace.declare(&it.column, table.cx)).collect();
     if let Some(key) = table.word("increment_key")
@@ -110,25 +163,25 @@ fn partitions(table: Reader, kind: StorageKind) -> Vec<ViewPartition> {
     partitions
 }
 
-fn partition(block: Reader, kind: StorageKind) -> Option<ViewPartition> {
+fn partition(block: Reader, kind: StorageKind, needs_values: bool) -> Option<ViewPartition> {
     let column = block.name();
-    match (block.one_of(&["values", "max_values"]), kind) {
+    match (block.one_of(&["values", "max_values"]), needs_values) {
         (Some("values"), _) => {
             let values = values(block, kind);
             Some(ViewPartition { column: column?, count: values.len() as u32, values })
         }
-        (Some(_), StorageKind::Iceberg) => {
+        (Some(_), false) => {
             let count = block.integer("max_values", 1..=u32::MAX)?.value;
             Some(ViewPartition { column: column?, values: Vec::new(), count })
         }
-        (None, StorageKind::Iceberg) => {
+        (None, false) => {
             block.missing("`values` or `max_values`", None);
             None
         }
-        (_, StorageKind::Hive) => {
+        (_, true) => {
             block.missing(
                 "`values`",
-                Some("each Hive partition is replaced by name; `max_values` is for Iceberg"),
+                Some("a period's Hive partitions are replaced by name; `max_values` is for Iceberg, or a table that is rebuilt whole"),
             );
             None
         }

@@ -19,6 +19,8 @@ pub struct TableRegistry {
     aliases: FxHashMap<String, Vec<String>>,
     /// Names that are declared twice, or that stand for another's table.
     clashing: FxHashSet<String>,
+    /// The names of the tables that views have in the project's own database.
+    of_views: FxHashSet<String>,
 }
 
 impl TableRegistry {
@@ -35,19 +37,22 @@ impl TableRegistry {
             }
             let is_placed =
                 block.kind().key("sql_table_name").is_some() && block.has("sql_table_name");
-            let path = match is_placed.then(|| written_path(block)).flatten() {
-                Some(path) if block.kind().name == "view" => {
-                    tables.aliases.insert(name.value, path.value);
-                    continue;
-                }
-                Some(path) => path,
-                None if is_placed => continue,
-                None => name.clone().map(|name| vec![name]),
-            };
-            let table = qualified(&path, database);
-            if let Some(first) = owners.insert(table.clone(), path.span) {
-                report_clash(&table, path.span, first, block.cx);
+            let Spanned { value: table, span } =
+                match is_placed.then(|| written_path(block)).flatten() {
+                    Some(path) if block.kind().name == "view" => {
+                        tables.aliases.insert(name.value, path.value);
+                        continue;
+                    }
+                    Some(path) => path.map(|path| qualified(&path, database)),
+                    None if is_placed => continue,
+                    None => table_of(placing(block), &name, database),
+                };
+            if let Some(first) = owners.insert(table.clone(), span) {
+                report_clash(&table, span, first, block.cx);
                 tables.clashing.insert(name.value.clone());
+            }
+            if block.kind().name != "source" && table.database == database {
+                tables.of_views.insert(table.name.clone());
             }
             tables.physical.insert(name.value, table);
         }
@@ -57,6 +62,11 @@ impl TableRegistry {
     /// The table that a source or a derived view is in Athena.
     pub fn physical(&self, name: &str) -> Option<&TableName> {
         self.physical.get(name)
+    }
+
+    /// A source goes by its block's name in the record, unless a view's table has that.
+    pub(super) fn entry_of_source(&self, name: &str) -> String {
+        if self.of_views.contains(name) { format!("source-{name}") } else { name.to_owned() }
     }
 
     /// A declared name as SQL. It has its database where that is known, so that a CTE of the same
@@ -88,6 +98,24 @@ impl TableRegistry {
 
 pub fn name_of(block: Reader) -> Option<Name> {
     names::created(block.syntax().name.as_ref()?, block.cx)
+}
+
+/// The block in which a table's `database` and `table` would stand.
+fn placing(block: Reader) -> Option<Reader> {
+    match block.kind().name {
+        "view" => block.block("derived_table"),
+        "aggregate_table" => block.block("materialization"),
+        "seed" => Some(block),
+        _ => None,
+    }
+}
+
+/// The table of the block `name`, by the `database` and `table` in `keys`, and where it is named.
+pub fn table_of(keys: Option<Reader>, name: &Name, default_database: &str) -> Spanned<TableName> {
+    let database = keys.and_then(|it| names::database(&it.text("database")?, it.cx));
+    let table = keys.and_then(|it| names::created(&it.text("table")?, it.cx));
+    let database = database.as_ref().map_or(default_database, |it| it.as_str());
+    table.unwrap_or_else(|| name.clone()).map(|table| TableName::new(database, table))
 }
 
 /// A block's `sql_table_name`, in parts.

@@ -11,7 +11,7 @@ use crate::syntax::lookalike;
 use crate::syntax::sql_text::{self, Kind, code};
 
 /// SQL whose bytes do not depend on how the file is indented or its lines end, with constants
-/// expanded. It is safe to put more SQL after it.
+/// expanded and functions inlined. It is safe to put more SQL after it.
 pub(super) fn prepare(
     key: &Spanned<String>,
     raw: &Spanned<String>,
@@ -46,7 +46,7 @@ pub(super) fn prepare(
             return cx.refuse(problem.at(start, "still open at the `;;`"));
         }
     }
-    Some(sql)
+    cx.functions.inline(sql, cx)
 }
 
 fn normalize(raw: &Spanned<String>) -> MappedText {

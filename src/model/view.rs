@@ -9,6 +9,8 @@ use crate::time::Duration;
 pub struct DeclaredView {
     pub name: Name,
     pub description: Option<String>,
+    /// In lower case.
+    pub tags: Vec<String>,
     pub body: ViewBody,
     pub fields: Fields,
 }
@@ -37,6 +39,48 @@ pub struct DerivedTable {
     pub trusted_reaches: Vec<TrustedReach>,
     pub allow: Vec<Spanned<&'static Code>>,
     pub audits: Vec<DeclaredAudit>,
+    pub on_change: Option<OnChange>,
+    /// If so, the query is the `VALUES` of its rows.
+    pub seed: Option<Seed>,
+}
+
+impl DerivedTable {
+    /// An Athena view that says nothing but its query.
+    pub fn plain(table: TableName, query: ViewQuery) -> Self {
+        DerivedTable {
+            table,
+            query,
+            storage: None,
+            trigger: None,
+            increment: None,
+            merge: None,
+            lookups: Vec::new(),
+            followed: Vec::new(),
+            trusted_reaches: Vec::new(),
+            allow: Vec::new(),
+            audits: Vec::new(),
+            on_change: None,
+            seed: None,
+        }
+    }
+}
+
+/// What `run` does with a view that has changed since it was built.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OnChange {
+    #[default]
+    Refuse,
+    KeepHistory,
+    FullRefresh,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Seed {
+    /// As the block names it.
+    pub file: String,
+    pub rows: usize,
+    /// By the name of each column that has one.
+    pub descriptions: Vec<(String, String)>,
 }
 
 /// A table whose rows are replaced by key.
@@ -61,7 +105,7 @@ pub enum ViewQuery {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Storage {
     pub kind: StorageKind,
-    /// `<location>/<database>/<view>/`.
+    /// `<location>/<database>/<table>/`.
     pub location: String,
     pub format: StorageFormat,
     /// In upper case, and valid for the format.
@@ -70,6 +114,8 @@ pub struct Storage {
     pub partitions: Vec<ViewPartition>,
     /// The files in each partition: absent for `aggregation: none`, and 1 for `single_file`.
     pub file_count: Option<Spanned<u32>>,
+    /// Further `TBLPROPERTIES`, none of which changes a row.
+    pub properties: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,7 +135,7 @@ pub enum StorageFormat {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ViewPartition {
     pub column: Name,
-    /// Never empty on Hive. On Iceberg it may be, with `max_values` in its place.
+    /// Empty with `max_values`, which an incremental Hive table cannot have.
     pub values: Vec<Spanned<String>>,
     /// The number of `values`, or `max_values`.
     pub count: u32,
@@ -105,6 +151,15 @@ pub struct DeclaredIncrement {
     pub complete_periods: bool,
     /// The most periods that one batch may hold. Never 0.
     pub batch_size: Option<u32>,
+    pub history: Option<DeclaredHistory>,
+}
+
+/// `history_from: source { before }`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct DeclaredHistory {
+    pub source: Name,
+    /// ISO 8601, known to parse. It is read on the key's clock.
+    pub before: Spanned<String>,
 }
 
 /// `reach: input { before after everywhere }`.

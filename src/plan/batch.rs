@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::athena::{MAX_STATEMENT_BYTES, MAX_WRITERS};
-use crate::checked::{Checked, Dependence, Hole, Increment, Input, View, ViewId};
+use crate::checked::{Checked, Dependence, History, Hole, Increment, Input, View, ViewId};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::model::LIMIT_EXCEEDED;
 use crate::model::{DeclaredSource, PartitionValues, Storage, StorageKind};
@@ -78,6 +78,11 @@ impl Batch {
             Batch::Whole | Batch::Keys(_) => None,
             Batch::Periods(periods) => Some(periods),
         }
+    }
+
+    /// Where its rows are copied from, if they are. No batch has both kinds of period.
+    pub fn history(self, view: &View) -> Option<&History> {
+        view.history().filter(|it| self.periods().is_some_and(|periods| periods.start < it.before))
     }
 
     /// How many of the view's periods or buckets it has. A whole table is one.
@@ -192,6 +197,10 @@ impl<'a> Cutter<'a> {
         let mut end = self.unit.step(range.start, self.units_per_batch).min(range.end);
         if let Some(size) = self.increment.batch_size {
             end = end.min(grain.step(range.start, size.into()));
+        }
+        if let Some(history) = self.increment.history.as_ref().filter(|it| range.start < it.before)
+        {
+            end = end.min(history.before);
         }
         loop {
             let periods = Interval::new(range.start, end);

@@ -101,7 +101,7 @@ pub fn reach_of(view: &View, input: Input) -> Option<String> {
     if uses.iter().all(|it| it.follows.is_nothing() && it.reads.opens_start()) {
         return Some("lookup".to_owned());
     }
-    let reach = Reach { uses: uses.iter().flat_map(|it| it.reads.uses.clone()).collect() };
+    let reach = Reach::new(uses.iter().flat_map(|it| it.reads.uses.clone()).collect());
     Some(reach.describe(key.grain, &key.clock, clock))
 }
 

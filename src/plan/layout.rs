@@ -70,6 +70,11 @@ impl<'a> TableLayout<'a> {
         self.columns.iter().map(|column| column.name)
     }
 
+    /// Whether the values of every partition but the key's are known before a write.
+    pub fn lists_partitions(&self) -> bool {
+        self.stored.storage.partitions.iter().all(|it| !it.values.is_empty())
+    }
+
     /// Every Hive partition of `periods`: each period with each listed value of the further ones.
     pub fn partitions_of(&self, periods: Interval) -> Vec<PartitionKey> {
         let periods = self

@@ -3,6 +3,7 @@
 //! `state` decides what a view owes, and `plan` which steps write it. `job` carries those out and
 //! saves the `record` between them, through a `session` that checks the `lock` before each write.
 
+mod compare;
 pub mod doctor;
 pub mod gc;
 mod job;
@@ -18,6 +19,7 @@ pub mod status;
 mod tests;
 pub mod verify;
 
+pub use compare::{changed_views, unrecorded_views};
 pub use job::{check_scan, run};
 pub use places::Places;
 pub use report::{Cost, Observer, Outcome, Report};

@@ -1,39 +1,57 @@
 //! Where pipec keeps its own objects in S3.
 
+use std::collections::BTreeMap;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use crate::checked::{Checked, ChosenTarget};
 use crate::diagnostic::catalog::run as codes;
 use crate::engine::{Error, Result};
-use crate::model::Settings;
+use crate::model::TableName;
 
-#[derive(PartialEq)]
+/// Each database has a folder, `<location>/<database>/_pipec/`, with the entries of its tables. That
+/// of the project's default database has all the rest. No view's name starts with `_`.
 pub struct Places {
-    /// `<location>/<database>/_pipec/`. No view's name starts with `_`.
+    location: String,
     root: String,
+    /// Under a target: production's location, for each of production's databases.
+    of_production: BTreeMap<String, String>,
 }
 
 impl Places {
-    pub fn of(settings: &Settings) -> Result<Places> {
-        let Some(location) = &settings.location else {
+    pub fn of(project: &Checked) -> Result<Places> {
+        let Some(location) = &project.settings.location else {
             return Err(Error::new(
                 codes::AWS_SETUP,
                 "the project has no `location` to keep its record in",
             )
             .help("add `location: \"s3://bucket/folder/\"` to the `project` block"));
         };
-        Ok(Places::below(&location.value, &settings.database))
+        let of_production =
+            project.target.iter().flat_map(|ChosenTarget { production, .. }| {
+                let location = production.settings.location.as_ref().unwrap_or(location);
+                production.databases().map(|it| (it.to_owned(), location.value.clone()))
+            });
+        let own = Places::below(location, &project.settings.database);
+        Ok(Places { of_production: of_production.collect(), ..own })
     }
 
     pub fn below(location: &str, database: &str) -> Places {
-        Places { root: format!("{location}{database}/_pipec/") }
+        let (root, of_production) = (root(location, database), BTreeMap::new());
+        Places { location: location.into(), root, of_production }
+    }
+
+    pub fn location(&self) -> &str {
+        &self.location
     }
 
     pub fn lock(&self) -> String {
         format!("{}lock.json", self.root)
     }
 
-    pub fn entry(&self, name: &str) -> String {
-        format!("{}record/{name}.json", self.root)
+    pub fn entry(&self, TableName { database, name, .. }: &TableName) -> String {
+        let location = self.of_production.get(database).unwrap_or(&self.location);
+        format!("{}record/{name}.json", root(location, database))
     }
 
     /// What was last seen of the source with this key, which may hold any character.
@@ -48,7 +66,11 @@ impl Places {
     }
 
     /// Empty objects that say when a Hive view's partitions were replaced.
-    pub fn receipts(&self, view: &str) -> String {
-        format!("{}published/{view}/", self.root)
+    pub fn receipts(&self, table: &TableName) -> String {
+        format!("{}published/{}/", root(&self.location, &table.database), table.name)
     }
+}
+
+fn root(location: &str, database: &str) -> String {
+    format!("{location}{database}/_pipec/")
 }

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use itertools::Itertools;
 
 use super::{Places, scheduler};
-use crate::checked::{Checked, ViewId};
+use crate::checked::{Checked, Input};
 use crate::diagnostic::catalog::run as codes;
 use crate::engine::{Error, ObjectStore, Result, locked};
+use crate::model::TableName;
 use crate::state::{
     Progress, RecordEntry, RunOptions, ViewState, format, stored_upstreams, upgrade,
 };
@@ -18,26 +19,26 @@ use crate::watch::{self, SourceRecord};
 /// How many entries are fetched at once.
 const FETCHES: usize = 16;
 
-/// The entries of one project's sources and views, by name.
+/// The entries of one project's sources and views, by [`Checked::entry_of`].
 pub struct Record<'a> {
     files: &'a dyn ObjectStore,
     places: &'a Places,
-    entries: Mutex<BTreeMap<String, RecordEntry>>,
+    entries: Mutex<BTreeMap<TableName, RecordEntry>>,
     /// Of each entry's object, as it was last read or written.
-    tags: Mutex<BTreeMap<String, String>>,
+    tags: Mutex<BTreeMap<TableName, String>>,
 }
 
 impl<'a> Record<'a> {
-    /// Loads the entries of `names`, and of all that those have read. Fails if any cannot be read,
+    /// Loads the entries of `subjects`, and of all that those have read. Fails if any cannot be read,
     /// before anything is done on the strength of the others.
     pub fn load(
         files: &'a dyn ObjectStore,
         places: &'a Places,
         project: &Checked,
-        names: &[&str],
+        subjects: impl IntoIterator<Item = Input>,
     ) -> Result<Self> {
         let (mut entries, mut tags) = (BTreeMap::new(), BTreeMap::new());
-        let mut wanted = names.iter().map(ToString::to_string).collect_vec();
+        let mut wanted = subjects.into_iter().unique().map(|it| project.entry_of(it)).collect_vec();
         let mut seen: BTreeSet<_> = wanted.iter().cloned().collect();
         // In rounds, so that an outage is met a few times and not once for each name.
         while !wanted.is_empty() {
@@ -47,7 +48,8 @@ impl<'a> Record<'a> {
             });
             for (name, fetched) in round.into_iter().zip(fetched) {
                 let Some((entry, tag)) = fetched? else { continue };
-                let read = entry.progress().into_iter().flat_map(|it| it.read.keys().cloned());
+                let read = entry.progress().into_iter().flat_map(|it| it.read.keys());
+                let read = read.map(|it| TableName::resolved(it, &name.database));
                 wanted.extend(read.filter(|name| seen.insert(name.clone())));
                 tags.insert(name.clone(), tag);
                 entries.insert(name, entry);
@@ -64,7 +66,7 @@ impl<'a> Record<'a> {
         options: &'p RunOptions,
         now: Instant,
     ) -> Result<Vec<ViewState<'p>>> {
-        let places = Places::of(&project.settings)?;
+        let places = Places::of(project)?;
         let views = options
             .request
             .selection
@@ -72,8 +74,7 @@ impl<'a> Record<'a> {
             .filter(|&view| project[view].stored().is_some())
             .collect_vec();
         let needed = views.iter().flat_map(|&view| stored_upstreams(project, view).chain([view]));
-        let names = needed.unique().map(|view: ViewId| project[view].name.as_str()).collect_vec();
-        let record = Record::load(files, &places, project, &names)?;
+        let record = Record::load(files, &places, project, needed.map(Input::View))?;
         let state =
             |view| ViewState::of(project, view, options, "", now, |name| record.progress(name));
         let mut states = views.into_iter().filter_map(state).collect_vec();
@@ -93,26 +94,30 @@ impl<'a> Record<'a> {
         Ok(states)
     }
 
-    pub fn entry(&self, name: &str) -> Option<RecordEntry> {
+    pub fn entry(&self, name: &TableName) -> Option<RecordEntry> {
         locked(&self.entries).get(name).cloned()
     }
 
-    pub fn progress(&self, name: &str) -> Option<Progress> {
+    pub fn progress(&self, name: &TableName) -> Option<Progress> {
         self.with_progress(name, Progress::clone)
     }
 
     /// Looks at a view's progress without copying it.
-    pub fn with_progress<T>(&self, name: &str, look: impl FnOnce(&Progress) -> T) -> Option<T> {
+    pub fn with_progress<T>(
+        &self,
+        name: &TableName,
+        look: impl FnOnce(&Progress) -> T,
+    ) -> Option<T> {
         locked(&self.entries).get(name)?.progress().map(look)
     }
 
     /// Writes the entry, unless someone else has written it since it was loaded.
-    pub fn save(&self, name: &str, entry: RecordEntry) -> Result<()> {
+    pub fn save(&self, name: &TableName, entry: RecordEntry) -> Result<()> {
         let url = self.places.entry(name);
         let old_tag = locked(&self.tags).get(name).cloned();
         let tag = store(self.files, &url, &entry, old_tag.as_deref())?;
-        locked(&self.tags).insert(name.into(), tag);
-        locked(&self.entries).insert(name.into(), entry);
+        locked(&self.tags).insert(name.clone(), tag);
+        locked(&self.entries).insert(name.clone(), entry);
         Ok(())
     }
 }
@@ -121,7 +126,7 @@ impl<'a> Record<'a> {
 pub fn fetch_entry(
     files: &dyn ObjectStore,
     places: &Places,
-    name: &str,
+    name: &TableName,
 ) -> Result<Option<RecordEntry>> {
     Ok(fetch(files, &places.entry(name))?.map(|(entry, _)| entry))
 }
@@ -157,12 +162,15 @@ mod tests {
     #[test]
     fn an_entry_that_someone_else_wrote_is_not_overwritten() {
         let (files, places) = (Memory::default(), Places::below("s3://lake/", "db"));
-        let project = crate::testing::compile("project: p {}");
-        let load = || Record::load(&files, &places, &project, &["v"]).unwrap();
+        let project = crate::testing::compile(
+            "project: db {}  view: v { derived_table: { sql: SELECT 1 AS n ;; } }",
+        );
+        let (views, name) = (|| project.view_ids().map(Input::View), &project.views[0].table);
+        let load = || Record::load(&files, &places, &project, views()).unwrap();
         let (ours, theirs) = (load(), load());
         let entry = |ddl: &str| RecordEntry::Source { ddl: DdlState::Applied(ddl.into()) };
-        theirs.save("v", entry("theirs")).unwrap();
-        assert!(ours.save("v", entry("ours")).unwrap_err().is(codes::LOCK_LOST));
-        assert_eq!(load().entry("v"), Some(entry("theirs")));
+        theirs.save(name, entry("theirs")).unwrap();
+        assert!(ours.save(name, entry("ours")).unwrap_err().is(codes::LOCK_LOST));
+        assert_eq!(load().entry(name), Some(entry("theirs")));
     }
 }

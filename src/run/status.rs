@@ -62,7 +62,7 @@ pub enum Freshness {
 }
 
 pub fn status(engine: Engine, project: &Checked, options: &RunOptions) -> Result<Status> {
-    let lease = Lease::read(engine.files, &Places::of(&project.settings)?.lock())?;
+    let lease = Lease::read(engine.files, &Places::of(project)?.lock())?;
     let now = engine.timer.now();
     let states = Record::states(engine.files, project, options, now)?;
     let watched: BTreeMap<_, _> = states.iter().flat_map(|state| &state.watched).collect();

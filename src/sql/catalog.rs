@@ -30,6 +30,13 @@ pub struct TableColumn {
     pub format: Option<ValueFormat>,
 }
 
+impl TableColumn {
+    /// One of which nothing more is known.
+    pub fn new(name: String, ty: Type, declared_at: Span) -> Self {
+        Self { name, ty, declared_at, hidden: false, injected: false, format: None }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum ValueFormat {
     /// Times, or parts of times, from `first` through `last`.

@@ -4,6 +4,7 @@ mod bind;
 mod catalog;
 mod flow;
 pub mod functions;
+pub mod inline;
 mod lint;
 mod parse;
 pub mod quote;

@@ -22,11 +22,12 @@ use serde::{Deserialize, Serialize};
 
 pub use decide::{Due, LoadedThrough, ViewState, Work, stored_upstreams};
 pub use fingerprint::{Change, Digest, Fingerprint, time_axis};
-pub use options::{OnChange, RunOptions};
+pub use options::RunOptions;
 pub use progress::{LastError, Place, Progress, RefreshScope, Rewrite};
 pub use staged::{StagedBatch, StagedFolder, StagedRefresh};
 pub use upgrade::upgrade;
 
+pub use crate::model::OnChange;
 pub use crate::time::Stamp;
 use crate::watch::SourceRecord;
 

@@ -1,5 +1,6 @@
 //! What the user asked of a run.
 
+use crate::model::OnChange;
 use crate::plan::RunRequest;
 use crate::time::Instant;
 
@@ -8,6 +9,7 @@ pub struct RunOptions {
     pub request: RunRequest,
     /// Run views that are not due.
     pub force: bool,
+    /// By the flags. A full refresh is then of every selected view, changed or not.
     pub on_change: OnChange,
     /// Leave out the periods whose source files have expired, where that would be refused.
     pub skip_expired: bool,
@@ -24,7 +26,7 @@ pub struct RunOptions {
     pub deadline: Option<Instant>,
     /// How many queries run at once.
     pub jobs: usize,
-    /// `pipec run` with the project's path and constants, for the commands that help suggests.
+    /// `pipec run` with the project's path, target and constants, for the commands that help suggests.
     pub command: String,
 }
 
@@ -63,13 +65,4 @@ impl RunOptions {
     pub fn command_for(&self, view: &str) -> String {
         format!("{} --select {view}", self.command)
     }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum OnChange {
-    #[default]
-    Refuse,
-    KeepHistory,
-    /// Of every selected view, changed or not.
-    FullRefresh,
 }

@@ -34,6 +34,9 @@ pub struct Progress {
     /// The catalog's time of making for the table, which tells it from a later one of its name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created: Option<Timestamp>,
+    /// The `table_properties` that the table was last given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties: Vec<(String, String)>,
     /// Whether the table held rows when this record of it began.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub adopted: bool,
@@ -83,7 +86,7 @@ pub struct Progress {
     pub refresh: Option<RefreshScope>,
     /// Oldest first.
     pub rewrites: Vec<Rewrite>,
-    /// For each upstream view, the last of its rewrites that this one has followed.
+    /// For each upstream view, by [`crate::model::TableName::relative_to`]: the last of its rewrites that this one has followed.
     pub read: BTreeMap<String, Stamp>,
     /// By the key of each source that it has watched.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -149,6 +152,7 @@ impl Progress {
             project: None,
             fingerprint,
             created: None,
+            properties: Vec::new(),
             adopted: false,
             last_run: None,
             as_of: None,

@@ -7,18 +7,21 @@ use std::collections::BTreeMap;
 use super::decide::inherited_gaps;
 use super::{Progress, RecordEntry};
 use crate::checked::Checked;
+use crate::model::TableName;
 use crate::time::Ranges;
 
-/// `entries` are by name. One that is up to date is left as it is.
-pub fn upgrade(project: &Checked, entries: &mut BTreeMap<String, RecordEntry>) {
+/// An entry that is up to date is left as it is.
+pub fn upgrade(project: &Checked, entries: &mut BTreeMap<TableName, RecordEntry>) {
     for view in project.view_ids() {
-        let name = project[view].name.as_str();
-        let recorded = |name: &str| entries.get(name)?.progress();
+        let name = &project[view].table;
+        let recorded = |name: &TableName| entries.get(name)?.progress();
         let Some(progress) = recorded(name).filter(|it| it.project.is_none()) else { continue };
-        let read = |name: &str| recorded(name).filter(|_| progress.read.contains_key(name));
+        let read = |it: &TableName| {
+            recorded(it).filter(|_| progress.read.contains_key(&it.relative_to(&name.database)))
+        };
         let inherited = progress
             .as_of
-            .map(|as_of| inherited_gaps(project, view, as_of, |it| read(&project[it].name)));
+            .map(|as_of| inherited_gaps(project, view, as_of, |it| read(&project[it].table)));
         let incomplete = never_built(progress).union(&inherited.unwrap_or_default());
         if let Some(RecordEntry::Table(progress)) = entries.get_mut(name) {
             progress.incomplete = incomplete;

@@ -138,13 +138,18 @@ pub fn bare_words(sql: &str) -> impl Iterator<Item = Range<usize>> {
     code(sql).flat_map(|(start, code)| word_ranges(code, start))
 }
 
-/// Everything in `sql` that could be a name, in lower case: bare words, and quoted names.
-pub fn words(sql: &str) -> impl Iterator<Item = String> {
-    let words = segments(sql).flat_map(|Segment { kind, range, .. }| match kind {
-        Kind::Code => word_ranges(&sql[range.clone()], range.start).map(|it| &sql[it]).collect(),
-        Kind::Quoted('"') => vec![sql[range].trim_matches('"')],
+/// Where each thing lies that could be a name: bare words, and quoted names with their quotes.
+pub fn names(sql: &str) -> impl Iterator<Item = Range<usize>> {
+    segments(sql).flat_map(|Segment { kind, range, .. }| match kind {
+        Kind::Code => word_ranges(&sql[range.clone()], range.start).collect(),
+        Kind::Quoted('"') => vec![range],
         _ => Vec::new(),
-    });
+    })
+}
+
+/// Those [`names`], in lower case.
+pub fn words(sql: &str) -> impl Iterator<Item = String> {
+    let words = names(sql).map(|name| sql[name].trim_matches('"'));
     words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 

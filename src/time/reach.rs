@@ -13,27 +13,33 @@ pub type Path = Vec<PathStep>;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Reach {
     pub uses: Vec<Vec<Path>>,
+    /// Earlier periods read nothing, as when they are copied from elsewhere.
+    pub first_period: Option<Moment>,
 }
 
 impl Reach {
+    pub fn new(uses: Vec<Vec<Path>>) -> Reach {
+        Reach { uses, first_period: None }
+    }
+
     pub fn nothing() -> Reach {
-        Reach { uses: Vec::new() }
+        Reach::new(Vec::new())
     }
 
     pub fn everything() -> Reach {
-        Reach { uses: vec![Vec::new()] }
+        Reach::new(vec![Vec::new()])
     }
 
     /// One use, bounded by one path.
     pub fn along(path: Path) -> Reach {
-        Reach { uses: vec![vec![path]] }
+        Reach::new(vec![vec![path]])
     }
 
     /// This reach, carried on by `steps`. An unbounded use stays so.
     #[must_use]
     pub fn then(&self, steps: &[PathStep]) -> Reach {
         let extend = |paths: &Vec<Path>| paths.iter().map(|it| [it, steps].concat()).collect();
-        Reach { uses: self.uses.iter().map(extend).collect() }
+        Reach { uses: self.uses.iter().map(extend).collect(), ..*self }
     }
 
     pub fn is_nothing(&self) -> bool {
@@ -54,8 +60,13 @@ impl Reach {
         self.uses.iter().any(|paths| paths.iter().all(|path| path.contains(step)))
     }
 
+    fn readers_among(&self, periods: Interval) -> Interval {
+        self.first_period.map_or(periods, |first| periods.intersect(Interval::since(first)))
+    }
+
     /// What the output's `periods` read.
     pub fn backward(&self, periods: Interval) -> Ranges {
+        let periods = self.readers_among(periods);
         if periods.is_empty() {
             return Ranges::new();
         }
@@ -65,13 +76,19 @@ impl Reach {
     /// What all the periods of `window` read.
     pub fn backward_all(&self, window: &Ranges) -> Ranges {
         let uses = |periods| self.uses.iter().map(move |paths| read_by(paths, periods));
-        window.iter().flat_map(uses).collect()
+        window
+            .iter()
+            .map(|it| self.readers_among(it))
+            .filter(|it| !it.is_empty())
+            .flat_map(uses)
+            .collect()
     }
 
     /// The periods of `grain`, inside `within`, that read some of `changed`. It searches with
     /// `backward`, so the two cannot disagree. A period that reads nothing at all is included if
     /// it lies among those that do.
     pub fn forward(&self, changed: &Ranges, grain: Grain, within: Interval) -> Ranges {
+        let within = self.readers_among(within);
         if within.is_empty() {
             return Ranges::new();
         }

@@ -249,7 +249,7 @@ fn forward_finds_the_periods_whose_reads_have_changed() {
     let mut rng = Rng::with_seed(5);
     for zone in ZONES.into_iter().cycle().take(600) {
         let mut path = || (0..rng.u8(..4)).map(|_| any_step(&mut rng, zone)).collect_vec();
-        let reach = Reach { uses: vec![vec![path()], vec![path(), path()]] };
+        let reach = Reach::new(vec![vec![path()], vec![path(), path()]]);
         let (grain, near) = (pick(&mut rng, &GRAINS), tricky_moment(&mut rng, zone));
         let within = Interval::new(grain.step(near, -20), grain.step(near, 20));
         let changed = Interval::new(near, near.plus_micros(pick(&mut rng, &[1, HOUR, 9 * DAY])));
@@ -382,7 +382,7 @@ fn a_reach_is_described_in_periods() {
     for (path, words) in cases {
         assert_eq!(Reach::along(path).describe(Grain::Day, &utc, &utc), words);
     }
-    let to_date = Reach { uses: vec![vec![whole(Grain::MONTH), vec![PathStep::OpenStart]]] };
+    let to_date = Reach::new(vec![vec![whole(Grain::MONTH), vec![PathStep::OpenStart]]]);
     assert_eq!(to_date.describe(Grain::Day, &utc, &utc), "start of D's month … D");
     assert!(!to_date.opens_start() && Reach::everything().opens_end());
     let local = Reach::along(vec![PathStep::ToInstant(tokyo.clone())]);

@@ -2,7 +2,7 @@
 //!
 //! A case is `<code>.pipe` or `<code>.<variant>.pipe`, and is a whole project. It goes through
 //! `pipec check`, unless its first line gives other arguments: `# pipec build --at 2025-01-01`.
-//! A case that ends in `.sql` goes through `pipec import`.
+//! A case that ends in `.sql` goes through `pipec import`. A `.csv` of the same name is its `main.csv`.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -31,7 +31,8 @@ fn each_case_reports_its_code() {
         let outcome = if case.extension().unwrap() == "sql" {
             Project::empty().file("main.sql", &bytes).run("import main.sql")
         } else {
-            Project::new(&bytes).run(arguments.unwrap_or("check"))
+            let data = fs::read(case.with_extension("csv")).unwrap_or_default();
+            Project::new(&bytes).file("main.csv", data).run(arguments.unwrap_or("check"))
         };
         let outcome = outcome.says(&format!("[{}]", code.name));
         let name = case.file_stem().unwrap().to_str().unwrap();

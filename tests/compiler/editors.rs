@@ -154,9 +154,10 @@ fn the_snippets_as_offered_make_a_project_without_problems() {
     };
     let source = holding("source", &["column", "dimension", "dimension_group", "measure"]);
     let source = source.replacen("{\n", "{\ncolumn: amount { type: double }\n", 1);
-    let rest = ["project", "constant", "datagroup"].map(offered).concat();
+    let rest =
+        ["project", "constant", "datagroup", "target", "function", "seed"].map(offered).concat();
     let project = crate::support::Project::new(source + &holding("view", &["audit"]) + &rest);
-    project.run("check --deny-warnings").succeeds();
+    project.file("countries.csv", "code\n").run("check --deny-warnings").succeeds();
 }
 
 /// What a snippet inserts if its user accepts each default.

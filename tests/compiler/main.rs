@@ -24,3 +24,4 @@ mod reference;
 mod sources;
 mod sql_corpus;
 mod support;
+mod teams;

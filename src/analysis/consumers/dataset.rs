@@ -56,7 +56,7 @@ fn check_over(
         |it: &&TableColumn| DataSetColumn { name: it.name.clone(), ty: spice_type(&it.ty) };
     Some(DataSet {
         declared: declared.clone(),
-        id: format!("{}-{}", tables.checked.settings.database, declared.name.value),
+        id: declared.id_in(&tables.checked.settings.database),
         lookback: lookback(declared, &key, lag, problems),
         columns: columns.iter().map(column).collect(),
         from,

@@ -100,7 +100,7 @@ pub fn by_own_time(draft: &QueryDraft, read: &InputUse, timeline: &Timeline) -> 
 fn reach(axis: &Axis, ranges: impl Iterator<Item = Vec<Path>>) -> Reach {
     let whole_periods = |path: Path| joined(&[&path, axis.grain.map(PathStep::Unfloor).as_slice()]);
     let uses = ranges.map(|paths| paths.into_iter().map(whole_periods).unique().collect_vec());
-    Reach { uses: uses.unique().collect() }
+    Reach::new(uses.unique().collect())
 }
 
 /// A `lifetime` gives bounds in every reader of its source, but most readers have better ones. Those
@@ -115,7 +115,7 @@ fn without_idle_lifetimes(demand: &Demand, key: &Key) -> Demand {
         [0, 7].map(|months| key.grain.period(Moment::EPOCH.plus(Duration::months(months))));
     let narrows = |bound: &TimeBound, kept: &Demand| {
         let (own, others) = (Reach::along(bound.path.clone()), kept.paths_to(&bound.term));
-        let others = Reach { uses: vec![others] };
+        let others = Reach::new(vec![others]);
         samples.iter().any(|&period| !own.backward(period).covers(&others.backward(period)))
     };
     for bound in lifetimes.into_iter().sorted_by_key(|bound| bound.path.len()) {

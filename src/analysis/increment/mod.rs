@@ -2,6 +2,7 @@
 
 mod condition;
 mod dependence;
+mod history;
 mod inputs;
 mod key;
 mod key_mistakes;
@@ -79,12 +80,21 @@ pub fn check(
     let sound =
         dependences.iter().all(Option::is_some) && !reads.iter().any(inputs::InputUse::is_unsound);
     let dependences: Vec<_> = dependences.into_iter().flatten().collect();
-    let (start, data_start) = sound.then(|| {
+    let (mut start, mut data_start) = sound.then(|| {
         start::check(sql, declared, &key.key, &provenance, &reads, &dependences, problems)
     })??;
+    let mut history = None;
+    if let Some(from) = &declared.history {
+        let (copied, first) = history::check(draft, declared, from, &key.key, problems)?;
+        (history, start, data_start) = (Some(copied), first, Some(first));
+    }
 
     let hub = OutputTime { term: period.clone(), time: time.floor(key.key.grain), picked: false };
-    add_facts(relation, &hub, values, lineage, root);
+    // What the query shows of its other times need not hold of copied rows.
+    match history {
+        Some(_) => relation.time.facts.non_null.push(period.clone()),
+        None => add_facts(relation, &hub, values, lineage, root),
+    }
     let axis = Axis { term: period, clock: key.key.clock.clone(), grain: Some(key.key.grain) };
     relation.nature = Nature::Timed(Box::new(Timeline {
         axis,
@@ -97,6 +107,9 @@ pub fn check(
         // A followed input says where the table starts just as a lookup does.
         hole.dependence = if read.is_followed { Dependence::followed() } else { dependence };
         hole.reads_latest = read.reads_latest;
+        if let Some(history) = &history {
+            hole.dependence.begin_at(history.before);
+        }
     }
     Some(Increment {
         key: key.key,
@@ -104,6 +117,7 @@ pub fn check(
         start,
         complete_periods: declared.complete_periods,
         batch_size: declared.batch_size,
+        history,
     })
 }
 

@@ -37,7 +37,8 @@ pub fn check(
         || !timed.iter().any(|(read, ..)| read.gives_key());
     let deciding = || beginners.iter().filter(|(read, ..)| read.gives_key() || has_calendar);
     let data_start = deciding().map(|(_, timeline, _)| timeline.data_start).min().flatten();
-    let start = match &declared.start {
+    // The periods before that are copied.
+    let start = match declared.history.as_ref().map(|it| &it.before).or(declared.start.as_ref()) {
         Some(written) => Moment::parse(written, &key.clock).ok(),
         None => deciding()
             .map(|(_, timeline, dependence)| first_reader(key, timeline, dependence))

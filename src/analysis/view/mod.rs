@@ -46,9 +46,11 @@ fn check_derived(
     problems: &mut Vec<Diagnostic>,
 ) -> Option<(View, KnownTable)> {
     let lowered = match &derived.query {
-        ViewQuery::Sql { text, .. } => {
-            lookml::Lowered { text: text.clone(), key: None, descriptions: Vec::new() }
-        }
+        ViewQuery::Sql { text, .. } => lookml::Lowered {
+            text: text.clone(),
+            key: None,
+            descriptions: derived.seed.iter().flat_map(|seed| seed.descriptions.clone()).collect(),
+        },
         ViewQuery::Explore(query) => {
             lookml::lower(&scope.tables.project, view, query, &scope, problems)?
         }
@@ -112,6 +114,9 @@ fn check_derived(
         name: view.name.clone(),
         table: derived.table.clone(),
         description: view.description.clone(),
+        tags: view.tags.clone(),
+        seed: derived.seed.clone(),
+        is_deferred: false,
         columns,
         query: template,
         upstreams: Vec::new(),
@@ -119,6 +124,7 @@ fn check_derived(
         allow: derived.allow.iter().map(|code| code.value).collect(),
     };
     let audits = view.stored().into_iter().flat_map(|stored| &stored.audits);
+    upstreams.extend(view.history().into_iter().flat_map(|history| history.query.inputs()));
     upstreams.extend(audits.flat_map(|audit| audit.query.tables()));
     view.upstreams = upstreams.into_iter().unique().collect();
     Some((view, relation))
@@ -132,12 +138,8 @@ fn relation(
     lineage: &Lineage,
 ) -> KnownTable {
     let column = |(column, format): (&Column, _)| TableColumn {
-        name: column.name.clone(),
-        ty: column.stored_ty.clone(),
-        declared_at: column.span,
-        hidden: false,
-        injected: false,
         format,
+        ..TableColumn::new(column.name.clone(), column.stored_ty.clone(), column.span)
     };
     let table = Table {
         id,
@@ -198,6 +200,7 @@ impl ViewDraft<'_> {
             audits: audits.collect(),
             bucket_column,
             is_repeatable: increment::is_repeatable(&self.sql),
+            on_change: self.derived.on_change,
         };
         match (increment, merge) {
             (Some(increment), _) => Materialisation::Incremental(stored, increment),

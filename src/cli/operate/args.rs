@@ -3,6 +3,7 @@
 use crate::cli::options::RunArgs;
 use crate::cli::plan::Format;
 use crate::cli::project::ProjectArgs;
+use crate::cli::select::SelectArgs;
 use crate::time::Duration;
 
 /// Bring the views that are due up to date, on Athena
@@ -11,6 +12,7 @@ use crate::time::Duration;
 Examples:
   pipec run
   pipec run shop --dry-run
+  pipec run shop --target dev --changed
   pipec run shop --stop-after \"10 minutes\"
   pipec run shop --from 2024-01-10 --to 2024-01-11 --select daily_sales+
   pipec run shop --select daily_sales --full-refresh")]
@@ -83,7 +85,7 @@ pub struct Status {
     pub at: Option<String>,
 
     #[command(flatten)]
-    pub select: Select,
+    pub select: SelectArgs,
 }
 
 /// Compare stored periods with their query, and sources with their promises
@@ -109,7 +111,7 @@ pub struct Verify {
     pub pruned: bool,
 
     #[command(flatten)]
-    pub select: Select,
+    pub select: SelectArgs,
 
     #[command(flatten)]
     pub jobs: Jobs,
@@ -139,7 +141,7 @@ pub struct Gc {
     pub purge: bool,
 
     #[command(flatten)]
-    pub select: Select,
+    pub select: SelectArgs,
 
     #[command(flatten)]
     pub jobs: Jobs,
@@ -167,13 +169,6 @@ pub struct Common {
     /// Text for people, or one JSON document
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Select {
-    /// Only this view; NAME+ adds all below it, and +NAME all above (repeatable)
-    #[arg(long = "select", value_name = "NAME", value_delimiter = ',')]
-    pub patterns: Vec<String>,
 }
 
 #[derive(Debug, clap::Args)]

@@ -77,7 +77,7 @@ pub fn run(args: &Doctor) -> Result {
 fn examine(project: &Checked, lines: &Lines) -> engine::Result<bool> {
     let scratch = Scratch::new(project, &fresh_run_id())?;
     let settings = &scratch.project.settings;
-    let aws = Aws::connect(settings, Places::of(settings)?.results())?;
+    let aws = Aws::connect(settings, Places::of(&scratch.project)?.results())?;
     aws.stop_on_signals();
     console::note(format_args!(
         "Working in the database {} and {}",

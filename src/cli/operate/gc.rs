@@ -11,16 +11,17 @@ use super::shared::{self, bytes};
 use crate::checked::View;
 use crate::cli::console::{self, count};
 use crate::cli::plan::Format;
-use crate::cli::{Error, Result};
-use crate::plan::Selection;
+use crate::cli::select::Use;
+use crate::cli::{Result, options};
 use crate::run::gc::{self, Collected, GcOptions};
 
 pub fn run(args: &Gc) -> Result {
-    let loaded = args.common.project.load()?;
+    let mut loaded = args.common.project.load()?;
+    let selection = &args.select.apply(&mut loaded, Use::Inspect, options::now())?;
     let project = &loaded.checked;
     let runner = shared::runner("gc", &args.lock);
     let options = GcOptions {
-        selection: &Selection::parse(project, &args.select.patterns).map_err(Error::Usage)?,
+        selection,
         older_than: args.older_than,
         purges: args.purge,
         deleting_as: args.delete.then_some(&runner),

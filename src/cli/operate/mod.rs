@@ -18,6 +18,9 @@ mod status;
 #[cfg(feature = "aws")]
 mod verify;
 
+#[cfg(feature = "aws")]
+pub use shared::ask_record;
+
 use super::Result;
 
 #[derive(Debug, clap::Subcommand)]
@@ -43,10 +46,22 @@ impl Command {
 
     #[cfg(not(feature = "aws"))]
     pub fn run(self) -> Result {
-        Err(super::Error::Usage(
-            "`run`, `status`, `verify`, `gc` and `doctor` were left out of this build of pipec; \
-             install it again without `--no-default-features`"
-                .into(),
-        ))
+        Err(left_out("`run`, `status`, `verify`, `gc` and `doctor` were"))
     }
+}
+
+#[cfg(not(feature = "aws"))]
+pub fn ask_record<T>(
+    _: &super::project::Loaded,
+    _: &crate::checked::Checked,
+    _: fn(&dyn crate::engine::ObjectStore, &crate::checked::Checked) -> crate::engine::Result<T>,
+) -> Result<T> {
+    Err(left_out("`--changed` was"))
+}
+
+#[cfg(not(feature = "aws"))]
+fn left_out(what: &str) -> super::Error {
+    super::Error::Usage(format!(
+        "{what} left out of this build of pipec; install it again without `--no-default-features`"
+    ))
 }

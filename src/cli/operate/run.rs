@@ -14,6 +14,7 @@ use crate::checked::{Checked, Input};
 use crate::cli::console::{self, count};
 use crate::cli::plan::{self, Format};
 use crate::cli::project::Loaded;
+use crate::cli::select::Use;
 use crate::cli::{Error, Result};
 use crate::emit;
 use crate::engine;
@@ -23,9 +24,10 @@ use crate::state::{OnChange, RunOptions};
 use crate::time::Ranges;
 
 pub fn run(args: &Run) -> Result {
-    let loaded = args.common.project.load()?;
+    let (loaded, options) =
+        shared::load(&args.common.project, &args.run, Use::Run, args.jobs.count)?;
     let (project, started) = (&loaded.checked, Instant::now());
-    let (options, runner) = (options(project, args)?, shared::runner("run", &args.lock));
+    let (options, runner) = (with_flags(options, project, args), shared::runner("run", &args.lock));
     let reporter = Reporter::new(&loaded, args.dry_run);
     // Every few minutes, in a scheduler's log, they would be noise.
     if args.dry_run {
@@ -63,9 +65,7 @@ pub fn run(args: &Run) -> Result {
     }
 }
 
-fn options(project: &Checked, args: &Run) -> Result<RunOptions> {
-    let mut options =
-        shared::run_options(project, &args.common.project, &args.run, args.jobs.count)?;
+fn with_flags(mut options: RunOptions, project: &Checked, args: &Run) -> RunOptions {
     (options.force, options.dry_run) = (args.force, args.dry_run);
     (options.skip_expired, options.take_over) = (args.skip_expired, args.take_over);
     (options.accept_gone, options.look_everywhere) = (args.accept_gone, args.look_everywhere);
@@ -78,7 +78,7 @@ fn options(project: &Checked, args: &Run) -> Result<RunOptions> {
         options.on_change = OnChange::FullRefresh;
         options.request.selection = options.request.selection.refreshed_with(project);
     }
-    Ok(options)
+    options
 }
 
 fn print_summary(project: &Checked, reports: &[Report], time: Duration) -> Result {

@@ -9,38 +9,36 @@ use super::args::Lock;
 use crate::checked::{Checked, View};
 use crate::cli::options::{RunArgs, fresh_run_id};
 use crate::cli::project::{self, Loaded, ProjectArgs};
-use crate::cli::{Error, Result, console};
+use crate::cli::select::Use;
+use crate::cli::{Result, console};
 use crate::engine::aws::Aws;
-use crate::engine::{self, Engine};
-use crate::plan::{RunRequest, Selection, ViewPlan};
+use crate::engine::{self, Engine, ObjectStore};
+use crate::plan::ViewPlan;
 use crate::run::{Places, Runner};
 use crate::state::RunOptions;
 use crate::time::{Instant, Moment, Ranges};
 
-pub fn run_options(
-    project: &Checked,
+/// Loads the project, and fits it to the run.
+pub fn load(
     named: &ProjectArgs,
     which: &RunArgs,
+    purpose: Use,
     jobs: u8,
-) -> Result<RunOptions> {
-    let clock = &project.settings.clock;
-    let request = RunRequest {
-        cutoff: which.cutoff(clock)?,
-        last_run: None,
-        backfill: which.backfill(clock)?,
-        selection: Selection::parse(project, &which.select).map_err(Error::Usage)?,
-    };
-    Ok(RunOptions::new(request, jobs.into(), run_command(named)))
+) -> Result<(Loaded, RunOptions)> {
+    let mut loaded = named.load()?;
+    let request = which.request(&mut loaded, purpose)?;
+    Ok((loaded, RunOptions::new(request, jobs.into(), run_command(named))))
 }
 
 fn run_command(project: &ProjectArgs) -> String {
     let path =
         Some(project.path.to_string_lossy()).filter(|path| path != ".").map(|path| quoted(&path));
+    let target = project.target().map(|name| format!("--target {}", quoted(&name)));
     let overrides = project
         .overrides
         .iter()
         .map(|(name, value)| format!("--set {}", quoted(&format!("{name}={value}"))));
-    ["pipec run".to_owned()].into_iter().chain(path).chain(overrides).join(" ")
+    ["pipec run".to_owned()].into_iter().chain(path).chain(target).chain(overrides).join(" ")
 }
 
 /// For a POSIX shell.
@@ -50,9 +48,8 @@ fn quoted(word: &str) -> String {
 }
 
 pub fn runner(command: &str, lock: &Lock) -> Runner {
-    let user = std::env::var("USER").or_else(|_| std::env::var("USERNAME"));
-    let (user, host) =
-        (user.map(|user| user + "@").unwrap_or_default(), gethostname::gethostname());
+    let user = project::user().map(|user| user + "@").unwrap_or_default();
+    let host = gethostname::gethostname();
     Runner {
         run_id: fresh_run_id(),
         name: format!(
@@ -66,10 +63,26 @@ pub fn runner(command: &str, lock: &Lock) -> Runner {
 
 /// Connects, and draws an error that ends the whole command.
 pub fn on_aws<T>(loaded: &Loaded, work: impl FnOnce(Engine) -> engine::Result<T>) -> Result<T> {
-    let settings = &loaded.checked.settings;
-    let connected =
-        Places::of(settings).and_then(|places| Aws::connect(settings, places.results()));
-    connected.inspect(Aws::stop_on_signals).and_then(|aws| work(aws.engine())).map_err(|error| {
+    connected(loaded, |aws| {
+        aws.stop_on_signals();
+        work(aws.engine())
+    })
+}
+
+/// Asks a question of the record of `project`, which is the loaded one or its production.
+pub fn ask_record<T>(
+    loaded: &Loaded,
+    project: &Checked,
+    ask: fn(&dyn ObjectStore, &Checked) -> engine::Result<T>,
+) -> Result<T> {
+    connected(loaded, |aws| ask(aws.engine().files, project))
+}
+
+fn connected<T>(loaded: &Loaded, work: impl FnOnce(&Aws) -> engine::Result<T>) -> Result<T> {
+    let project = &loaded.checked;
+    let aws =
+        Places::of(project).and_then(|places| Aws::connect(&project.settings, places.results()));
+    aws.and_then(|aws| work(&aws)).map_err(|error| {
         let problems = [error.diagnostic()];
         console::draw(&loaded.files, &problems);
         project::failure(&problems)
@@ -149,10 +162,18 @@ mod tests {
 
     #[test]
     fn a_suggested_command_names_the_same_project() {
-        let named =
-            |path: &str, overrides| run_command(&ProjectArgs { path: path.into(), overrides });
-        assert_eq!(named(".", Vec::new()), "pipec run");
+        let named = |path: &str, overrides, target: Option<&str>| {
+            run_command(&ProjectArgs {
+                path: path.into(),
+                overrides,
+                target: target.map(Into::into),
+            })
+        };
+        assert_eq!(named(".", Vec::new(), None), "pipec run");
         let overrides = vec![("db".into(), "dev".into())];
-        assert_eq!(named("my shop", overrides), "pipec run 'my shop' --set db=dev");
+        assert_eq!(
+            named("my shop", overrides, Some("ci")),
+            "pipec run 'my shop' --target ci --set db=dev"
+        );
     }
 }

@@ -9,17 +9,16 @@ use super::shared::{self, label};
 use crate::checked::Checked;
 use crate::cli::options::RunArgs;
 use crate::cli::plan::Format;
+use crate::cli::select::Use;
 use crate::cli::{Result, console};
 use crate::model::MisplacedRows;
 use crate::run::status::{self, Freshness, SourceStatus, Status, ViewStatus};
 use crate::time::{Duration, Grain, Instant, Moment, Ranges};
 
 pub fn run(args: &args::Status) -> Result {
-    let loaded = args.common.project.load()?;
+    let which = RunArgs { at: args.at.clone(), select: args.select.clone(), ..RunArgs::default() };
+    let (loaded, options) = shared::load(&args.common.project, &which, Use::Inspect, 1)?;
     let project = &loaded.checked;
-    let which =
-        RunArgs { at: args.at.clone(), from: None, to: None, select: args.select.patterns.clone() };
-    let options = shared::run_options(project, &args.common.project, &which, 1)?;
     let status = shared::on_aws(&loaded, |engine| status::status(engine, project, &options))?;
     match args.common.format {
         Format::Text => print_text(project, &status, options.request.cutoff),

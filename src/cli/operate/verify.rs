@@ -13,6 +13,7 @@ use crate::cli::console::{self, count};
 use crate::cli::options::RunArgs;
 use crate::cli::plan::Format;
 use crate::cli::project::Loaded;
+use crate::cli::select::Use;
 use crate::cli::{Error, Result};
 use crate::engine;
 use crate::run::verify::{
@@ -25,18 +26,11 @@ use crate::time::{InstantRange, Interval, Ranges};
 const LINES_SHOWN: usize = 20;
 
 pub fn run(args: &Verify) -> Result {
-    let loaded = args.common.project.load()?;
-    let project = &loaded.checked;
-    let which = RunArgs {
-        at: None,
-        from: args.from.clone(),
-        to: args.to.clone(),
-        select: args.select.patterns.clone(),
-    };
-    let (options, reporter) = (
-        shared::run_options(project, &args.common.project, &which, args.jobs.count)?,
-        Reporter::new(&loaded, true),
-    );
+    let (from, to) = (args.from.clone(), args.to.clone());
+    let which = RunArgs { at: None, from, to, select: args.select.clone() };
+    let (loaded, options) =
+        shared::load(&args.common.project, &which, Use::Inspect, args.jobs.count)?;
+    let (project, reporter) = (&loaded.checked, Reporter::new(&loaded, true));
     let findings = shared::on_aws(&loaded, |engine| {
         verify::verify(engine, project, &options, args.pruned, &reporter)
     })?;

@@ -51,8 +51,8 @@ pub enum Format {
 }
 
 pub fn run(args: &Args) -> Result {
-    let loaded = args.project.load()?;
-    let request = options::request(&loaded.checked, &args.run, &args.assumed)?;
+    let mut loaded = args.project.load()?;
+    let request = options::request(&mut loaded, &args.run, &args.assumed)?;
     let mut problems = Vec::new();
     let plans = plan::increments(&loaded.checked, &request, &mut problems);
     let (project, steps) = (&loaded.checked, StepsTaken::new());

@@ -186,4 +186,18 @@ codes! {
     /// and the row lies in the folder of its time. Say how late rows can be with `late: "1 hour"` on the
     /// source; `late: "0 minutes"` says that they never are.
     Warning NO_LATE_ROWS = "no-late-rows";
+
+    /// A view's earlier periods cannot be copied from the source in `history_from`.
+    ///
+    /// The source needs each of the view's columns, by name, in the same type or one that widens to it.
+    /// It must keep its files, since a full refresh copies them again. `before` is the start of a
+    /// period, later than the view's `start`.
+    Error INVALID_HISTORY = "invalid-history";
+
+    /// A target would write where production does, or where it reads.
+    ///
+    /// Each of the target's databases must be one that production does not use, for a view or for a
+    /// source. Its folders, `<location>/<database>/`, must neither hold nor lie in one of production's.
+    /// Give it another `database` or another `location`.
+    Error TARGET_OVERLAPS = "target-overlaps";
 }

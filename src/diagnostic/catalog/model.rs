@@ -137,6 +137,35 @@ codes! {
     /// the product of each `partition`'s number of values and the `file_count`. Lower one of them.
     Error TOO_MANY_PARTITIONS = "too-many-partitions";
 
+    /// A CSV file that the project names cannot be read.
+    ///
+    /// The path of a `file` starts from the folder of the `.pipe` file that has it, and takes no
+    /// constant. The file must be UTF-8: in a spreadsheet, save it as "CSV UTF-8".
+    Error UNREADABLE_FILE = "unreadable-file";
+
+    /// CSV text is not a header and rows of the declared columns.
+    ///
+    /// The first line names the columns, in any order and letter case, and every row has as many cells.
+    /// A cell that holds a comma, a quote or a line break stands in double quotes. For another
+    /// separator, add `delimiter: ";"`.
+    Error INVALID_CSV = "invalid-csv";
+
+    /// A cell of CSV is not a value of its column's type, or could be read in two ways.
+    ///
+    /// Write a date as `2026-03-01`, a time as `2026-03-01 09:30:00`, a number as `1234.5`, and an array,
+    /// a map or a row as JSON. An empty cell is NULL. Nothing is rounded or cut short.
+    ///
+    /// `03/04/2026` and `1,234` mean different things in different countries. A spreadsheet writes
+    /// them, and `1.23E+11` for a long id, unless the column is formatted as text.
+    Error INVALID_CELL = "invalid-cell";
+
+    /// A `function` cannot be inlined as it is declared or called.
+    ///
+    /// Its SQL takes the place of each call. So it cannot call itself, it must use every parameter, and
+    /// a call has one argument for each. An argument such as `random()` would be evaluated at each use
+    /// of its parameter: select it in a subquery first.
+    Error INVALID_FUNCTION = "invalid-function";
+
     /// An input is beyond one of the compiler's limits.
     ///
     /// The limits lie well above real projects. The message names the one that was passed.

@@ -68,4 +68,11 @@ codes! {
     ///
     /// `--select daily+` rewrites `daily` and exactly what that reaches below it.
     Warning UNSELECTED_READER = "unselected-reader";
+
+    /// Under a target with a `history`, a view reads periods that the target does not build.
+    ///
+    /// A view that reads a few days back gets them: its inputs are built that much further. A total
+    /// over all time would need every period, so here it covers only the recent ones, and differs from
+    /// production's. With `defer: yes`, leave the input unselected, and it is read whole from production.
+    Warning SHORT_HISTORY = "short-history";
 }

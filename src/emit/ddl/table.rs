@@ -62,8 +62,16 @@ pub fn add_columns(layout: &TableLayout, columns: &[usize]) -> MappedText {
 pub fn update_properties(layout: &TableLayout) -> MappedText {
     let mut sql = SqlWriter::new(layout.view.name.span);
     let head = format!("ALTER TABLE {} SET TBLPROPERTIES", hive::table(&layout.view.table));
-    write_properties(&head, &vec![compacts_every_delete()], &mut sql);
+    let storage = &layout.stored.storage;
+    let own = (storage.kind == StorageKind::Iceberg).then(compacts_every_delete);
+    write_properties(&head, &with_declared(Vec::from_iter(own), storage), &mut sql);
     sql.finish()
+}
+
+/// The view's `table_properties` take the place of pipec's own of the same name.
+fn with_declared(mut properties: Properties, storage: &Storage) -> Properties {
+    properties.retain(|(key, _)| storage.properties.iter().all(|(declared, _)| declared != key));
+    [properties, storage.properties.clone()].concat()
 }
 
 /// By default OPTIMIZE passes over a file that only one MERGE has deleted from.
@@ -103,8 +111,12 @@ fn create(layout: &TableLayout, place: &TablePlace, is_staging: bool) -> MappedT
         });
     }
     sql.line("LOCATION ").push(hive::string(&place.folder));
-    let owner = Owner::View(&place.table.database);
-    write_properties("TBLPROPERTIES", &properties(storage, owner), &mut sql);
+    let own = properties(storage, Owner::View(&place.table.database));
+    write_properties(
+        "TBLPROPERTIES",
+        &if is_staging { own } else { with_declared(own, storage) },
+        &mut sql,
+    );
     sql.finish()
 }
 

@@ -3,14 +3,14 @@
 //! Athena documents no way to raise an error. So each casts its message to a boolean, which fails
 //! with the message in the error's text.
 
-use crate::checked::Checked;
+use crate::checked::{Checked, ViewId};
 use crate::diagnostic::MappedText;
-use crate::emit::query::write_audit;
+use crate::emit::query::{Rows, write_audit};
 use crate::emit::quote::trino;
 use crate::emit::writer::SqlWriter;
 use crate::model::TableName;
 use crate::plan::TableLayout;
-use crate::time::{Clock, Duration, Instant, InstantRange};
+use crate::time::{Clock, Duration, Instant, InstantRange, Interval};
 
 const MARK: &str = "pipec: ";
 
@@ -49,12 +49,39 @@ pub(super) fn values_are_listed(
     let column = trino::name(name);
     let text = format!("CAST({column} AS varchar)");
     let listed = partition.values.iter().map(|value| trino::string(value));
-    let message = format!("the values of the partition {name} of {} lack ", layout.view.name.value);
+    let view = &layout.view.name.value;
+    let message = match partition.values.is_empty() {
+        true => format!(
+            "on Hive, the partition {name} of {view} takes only printable ASCII, and not an empty value or "
+        ),
+        false => format!("the values of the partition {name} of {view} lack "),
+    };
 
     let mut sql = SqlWriter::new(partition.column.span);
     write_failure(&message, &format!("coalesce(min({text}), 'NULL')"), &mut sql, |sql| {
         sql.line("FROM ").push(trino::table(table));
-        sql.line(format!("WHERE {column} IS NULL OR {text} NOT IN (")).list(listed).push(")");
+        sql.line(format!("WHERE {column} IS NULL OR "));
+        match partition.values.is_empty() {
+            true => sql.push(format!("NOT regexp_like({text}, '^[ -~]+\\z')")),
+            false => sql.push(format!("{text} NOT IN (")).list(listed).push(")"),
+        };
+    });
+    sql.finish()
+}
+
+/// A source with no row has lost its files, or never had them. A row whose key is NULL, or is not the
+/// start of a period, would belong to no partition.
+pub(super) fn history_fits(project: &Checked, view: ViewId, periods: Interval) -> MappedText {
+    let (rows, name) = (Rows::of_history(project, view, periods), &project[view].name);
+    let mut sql = SqlWriter::new(name.span);
+    write_failure(&format!("the history of {} has ", name.value), "min(fault)", &mut sql, |sql| {
+        sql.line("FROM ").parenthesized(|sql| {
+            sql.line("SELECT 'no rows' AS fault");
+            sql.line("WHERE NOT EXISTS ").parenthesized(|sql| rows.write_query(sql));
+            sql.line("UNION ALL");
+            rows.write_strays("a key that starts no period: ", sql);
+        });
+        sql.push(" AS faults");
     });
     sql.finish()
 }

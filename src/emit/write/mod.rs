@@ -34,6 +34,7 @@ pub fn spell(project: &Checked, view: ViewId, step: &TableStep) -> MappedText {
         TableStep::InsertKeys(reads, keys) => keyed::insert_keys(project, layout, reads, keys),
         TableStep::InsertByKey(reads, staged) => keyed::insert_rows(project, view, reads, staged),
         TableStep::MergeKeys { staged, months } => keyed::merge(layout, staged, *months),
+        TableStep::CheckHistory(periods) => guard::history_fits(project, view, *periods),
         TableStep::CheckValues { table, partition } => {
             guard::values_are_listed(layout, table, *partition)
         }

@@ -141,7 +141,9 @@ impl Lake {
                 drop(self.tables.remove(table))
             }
             Step::Table(view, step) => self.apply_to_table(project, *view, step)?,
-            Step::PointPartitions(..) => unreachable!("no statement spells it whole"),
+            Step::PointPartitions(..) | Step::PointAtFolder(..) => {
+                unreachable!("no statement spells it whole")
+            }
             Step::Export { export, periods, to } => {
                 let mut rows = self.rows(&project[project[*export].view].table)?;
                 rows.retain(|row| row.time.is_none_or(|time| periods.contains(time)));
@@ -323,7 +325,10 @@ impl Lake {
             | TableStep::CheckValues { table, .. }
             | TableStep::Audit { staging: table, .. }
             | TableStep::Compact(table, _) => drop(self.table(table)?),
-            TableStep::CheckZone(..) | TableStep::UpdateProperties | TableStep::Vacuum => {}
+            TableStep::CheckZone(..)
+            | TableStep::CheckHistory(_)
+            | TableStep::UpdateProperties
+            | TableStep::Vacuum => {}
             TableStep::KeepOneSnapshot | TableStep::KeepDefaultSnapshots => {}
         }
         Ok(())

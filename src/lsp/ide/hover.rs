@@ -62,6 +62,9 @@ impl Index<'_> {
 
     fn reach(&self, view: &View) -> String {
         let how = match &view.materialisation {
+            _ if let Some(seed) = &view.seed => {
+                return format!("The {} rows of `{}`.", seed.rows, seed.file);
+            }
             Materialisation::Plain => {
                 return "An Athena view, inlined where a stored view reads it.".into();
             }

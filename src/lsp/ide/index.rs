@@ -94,7 +94,7 @@ impl<'a> Index<'a> {
     }
 
     fn written_columns(&self, block: &Entry) -> Vec<KnownColumn> {
-        if block.key.value == "source" {
+        if matches!(block.key.as_str(), "source" | "seed") {
             return children(block).iter().filter_map(declared_column).collect();
         }
         let aliased = word(block, "sql_table_name");
@@ -113,9 +113,9 @@ impl<'a> Index<'a> {
     }
 }
 
-fn declared_column(entry: &Entry) -> Option<KnownColumn> {
+pub fn declared_column(entry: &Entry) -> Option<KnownColumn> {
     let ty = match entry.key.as_str() {
-        "column" => word(entry, "type"),
+        "column" | "parameter" => word(entry, "type"),
         "partition" => word(entry, "datatype"),
         _ => return None,
     };

@@ -1,5 +1,4 @@
-//! What an editor asks about one project, in bytes and spans. Knows nothing of the protocol or the
-//! disk.
+//! What an editor asks about one project, in bytes and spans. Knows nothing of the protocol.
 //!
 //! Names are resolved on the syntax trees, which survive errors that the model does not. Types and
 //! reach come from the analysis, as far as it got.
@@ -23,7 +22,7 @@ pub use outline::{Heading, ItemKind};
 
 use crate::analysis::Analysis;
 use crate::diagnostic::{self, Diagnostic, FileId, Files, Span};
-use crate::{model, syntax};
+use crate::{input, model, syntax};
 use index::Index;
 
 /// A project that is being edited. It checks again only what an edit may have changed.
@@ -33,6 +32,7 @@ pub struct EditedProject {
     /// Those of reading and parsing each file.
     syntax_problems: Vec<Vec<Diagnostic>>,
     edited: BTreeSet<FileId>,
+    has_stale_data: bool,
     /// Absent before the first check, and after one that panicked.
     analysis: Option<Analysis>,
     problems: Vec<Diagnostic>,
@@ -50,6 +50,7 @@ impl EditedProject {
         Self {
             trees: files.ids().map(|id| syntax::parse(id, "", &mut Vec::new())).collect(),
             edited: files.ids().collect(),
+            has_stale_data: false,
             files,
             syntax_problems,
             analysis: None,
@@ -63,16 +64,22 @@ impl EditedProject {
         self.edited.insert(file);
     }
 
+    /// Has the next check read the project's CSV files again, if it has any.
+    pub fn reload_data(&mut self) {
+        self.has_stale_data = self.files.data_names().next().is_some();
+    }
+
     /// Brings the problems, and the answers to every question, up to date with the edits.
     pub fn check(&mut self) {
-        if self.edited.is_empty() {
+        if self.edited.is_empty() && !mem::take(&mut self.has_stale_data) {
             return;
         }
         let earlier = self.analysis.take();
         self.problems.clear();
         self.parse_edited();
         let mut problems = self.syntax_problems.concat();
-        let project = model::resolve(&self.trees, &[], &mut problems);
+        input::add_data(&mut self.files, &self.trees);
+        let project = model::resolve(&self.trees, &self.files, &Default::default(), &mut problems);
         self.analysis = Some(Analysis::new(project, earlier, &mut problems));
         diagnostic::arrange(&mut problems);
         self.problems = problems;

@@ -197,8 +197,10 @@ impl<'a> Index<'a> {
         });
         let calls = bare_words(text).filter(|word| text[word.end..].trim_start().starts_with('('));
         let calls = calls.filter_map(|name| {
-            let function = functions::find(&text[name.clone()].to_lowercase())?;
-            Some(Occurrence::built_in(sql.span_of(name), Meaning::Function(function)))
+            let (span, name) = (sql.span_of(name.clone()), text[name].to_lowercase());
+            let built_in =
+                functions::find(&name).map(|it| Occurrence::built_in(span, Meaning::Function(it)));
+            built_in.or_else(|| Occurrence::of_block(span, self.block(Space::Function, &name)?))
         });
         let found = tables.chain(self.columns_in(place, sql)).chain(calls).chain(ctes(sql));
         found.filter(|found| !found.span.range().is_empty()).collect()

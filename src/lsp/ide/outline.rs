@@ -32,10 +32,11 @@ pub enum ItemKind {
 impl ItemKind {
     pub fn of_block(key: &str) -> ItemKind {
         match key {
-            "source" | "view" | "aggregate_table" | "join" => ItemKind::Table,
-            "column" | "derived_column" | "partition" => ItemKind::Column,
+            "source" | "seed" | "view" | "aggregate_table" | "join" => ItemKind::Table,
+            "column" | "derived_column" | "partition" | "parameter" => ItemKind::Column,
             "dimension" | "dimension_group" | "measure" => ItemKind::Field,
             "constant" => ItemKind::Constant,
+            "function" => ItemKind::Function,
             _ => ItemKind::Block,
         }
     }

@@ -23,6 +23,7 @@ pub enum Space {
     Explore,
     Datagroup,
     Constant,
+    Function,
 }
 
 /// What the words of a value, or the name of a block, stand for.
@@ -81,10 +82,11 @@ impl Space {
     /// Where a block with this key is declared.
     pub fn of(key: &str) -> Option<Space> {
         match key {
-            "source" | "view" | "aggregate_table" => Some(Space::Table),
+            "source" | "seed" | "view" | "aggregate_table" => Some(Space::Table),
             "explore" => Some(Space::Explore),
             "datagroup" => Some(Space::Datagroup),
             "constant" => Some(Space::Constant),
+            "function" => Some(Space::Function),
             _ => None,
         }
     }
@@ -122,8 +124,9 @@ impl<'a> EntryPlace<'a> {
                 ValueRole::Block(Space::Table)
             }
             (_, "join") if !has("from") => ValueRole::Block(Space::Table),
-            (_, "from" | "view_name" | "lookup" | "follow" | "reach")
+            (_, "from" | "view_name" | "lookup" | "follow" | "reach" | "history_from")
             | ("view", "sql_table_name") => ValueRole::Block(Space::Table),
+            ("target", "set") => ValueRole::Block(Space::Constant),
             (_, "explore_source") => ValueRole::Block(Space::Explore),
             (_, "datagroup_trigger") => ValueRole::Block(Space::Datagroup),
             (_, "always_join" | "required_joins") => ValueRole::Join,

@@ -2,23 +2,41 @@
 
 use itertools::Itertools;
 
-use super::index::Index;
-use super::place::{EntryPlace, Space, ValueRole, child, texts};
+use super::index::{Index, declared_column};
+use super::place::{EntryPlace, Space, ValueRole, child, children, texts};
 use crate::diagnostic::{MappedText, Span, Spanned};
 use crate::model::template::{liquid, placeholders, references, splice};
-use crate::sql::quote;
+use crate::sql::{Type, quote};
 
 impl Index<'_> {
     /// The SQL at `place` as a query. An expression is selected from its table.
     pub fn query_at(&self, place: &EntryPlace, raw: &Spanned<String>) -> MappedText {
-        let table = place.table().map(|name| quote::name(&name));
-        let sql = self.expand(raw, table.as_deref());
+        let table = self.parameters_at(place).or_else(|| {
+            place.table().map(|name| MappedText::generated(quote::name(&name), nowhere(place)))
+        });
+        let sql = self.expand(raw, table.as_ref().map(MappedText::as_str));
         let (ValueRole::Expression, Some(table)) = (place.role(), table) else { return sql };
-        let nowhere = Span { end: place.entry.key.span.start, ..place.entry.key.span };
-        let mut query = MappedText::generated("SELECT ", nowhere);
+        let mut query = MappedText::generated("SELECT ", nowhere(place));
         query.push(&sql);
-        query.push_generated(&format!("\nFROM {table}"), nowhere);
+        query.push_generated("\nFROM ", nowhere(place));
+        query.push(&table);
         query
+    }
+
+    /// Inside a `function`: a subquery that has a column for each parameter.
+    fn parameters_at(&self, place: &EntryPlace) -> Option<MappedText> {
+        let mut sql = MappedText::generated("(SELECT ", nowhere(place));
+        let parameters = children(place.inside("function")?).iter().filter_map(declared_column);
+        for (index, it) in parameters.enumerate() {
+            let ty = Type::parse(&it.ty).map_or("varchar".into(), |ty| quote::type_name(&ty));
+            sql.push_generated(if index > 0 { ", " } else { "" }, nowhere(place));
+            sql.push_generated(
+                &format!("CAST(NULL AS {ty}) AS {}", quote::name(&it.name)),
+                it.declared_at,
+            );
+        }
+        sql.push_generated(")", nowhere(place));
+        Some(sql)
     }
 
     /// Puts plain SQL in place of each `${…}`, `@{…}` and `{% … %}`. A field becomes NULL.
@@ -44,6 +62,11 @@ impl Index<'_> {
             edits.map(|(at, text)| (at.clone(), MappedText::generated(text, sql.span_of(at))));
         splice(&sql, edits.collect())
     }
+}
+
+/// Text that stands for no place has an empty span, at which no cursor finds anything.
+fn nowhere(place: &EntryPlace) -> Span {
+    Span { end: place.entry.key.span.start, ..place.entry.key.span }
 }
 
 /// A table's name, as `sql_table_name` writes it, in lower-case parts.

@@ -135,7 +135,13 @@ pub fn aggregate_table(block: Reader, explore: Name, scope: &ViewContext) -> Opt
     let audits = derived::audits(block, &name);
     let table = derived::read(materialization, &name, query.map(ViewQuery::Explore), scope)?;
     let body = ViewBody::Derived(Box::new(DerivedTable { audits, ..table }));
-    Some(DeclaredView { name, description: block.description(), body, fields: Default::default() })
+    Some(DeclaredView {
+        name,
+        description: block.description(),
+        tags: derived::tags(block),
+        body,
+        fields: Default::default(),
+    })
 }
 
 fn aggregate_query(block: Reader, explore: Name, explores: &Explores) -> Option<ExploreQuery> {

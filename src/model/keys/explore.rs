@@ -2,7 +2,7 @@
 
 use super::Shape::*;
 use super::fields::{FILTER, INHERITANCE};
-use super::view::{AUDIT_KEY, MATERIALIZATION};
+use super::view::{AUDIT_KEY, MATERIALIZATION, TAGS};
 use super::{BlockKind, DESCRIPTION, KeySpec};
 
 const ACCESS: &str = "Control access to the tables with IAM or Lake Formation.";
@@ -62,6 +62,7 @@ pub static AGGREGATE_TABLE: BlockKind = BlockKind { name: "aggregate_table", key
     KeySpec::new("query", Block(&QUERY), "The fields that it holds."),
     KeySpec::new("materialization", Block(&MATERIALIZATION), "How it is stored: the keys of a `derived_table`."),
     DESCRIPTION,
+    TAGS,
     AUDIT_KEY,
 ]]};
 

@@ -4,7 +4,7 @@ use super::Shape::*;
 use super::consumers::{EXPORT, QUICKSIGHT};
 use super::explore::EXPLORE;
 use super::source::SOURCE;
-use super::view::VIEW;
+use super::view::{ON_CHANGE, SEED, VIEW};
 use super::{BlockKind, KeySpec};
 
 pub const WEEKDAYS: &[&str] =
@@ -14,9 +14,12 @@ pub const WEEKDAYS: &[&str] =
 #[rustfmt::skip]
 pub static FILE: BlockKind = BlockKind { name: "file", keys: &[&[
     KeySpec::new("project", Named(&PROJECT), "Where the project's tables go, and its clock."),
+    KeySpec::new("target", Named(&TARGET), "Another place to build the project, which `--target` chooses."),
     KeySpec::new("constant", Named(&CONSTANT), "A text that `@{name}` stands for in strings and SQL."),
+    KeySpec::new("function", Named(&FUNCTION), "An expression with parameters, which any SQL can call."),
     KeySpec::new("datagroup", Named(&DATAGROUP), "A schedule that views share."),
     KeySpec::new("source", Named(&SOURCE), "Data that something else writes."),
+    KeySpec::new("seed", Named(&SEED), "A small table, from a CSV file in the project."),
     KeySpec::new("view", Named(&VIEW), "A query and how it is stored, or fields over a table."),
     KeySpec::new("explore", Named(&EXPLORE), "Views and the joins between them, for queries without SQL."),
     KeySpec::new("export", Named(&EXPORT), "After each run of a view, the rows that it rewrote, as files in AppFlow's folders."),
@@ -38,7 +41,7 @@ pub static FILE: BlockKind = BlockKind { name: "file", keys: &[&[
 #[rustfmt::skip]
 pub static PROJECT: BlockKind = BlockKind { name: "project", keys: &[&[
     KeySpec::new("database", Text, "The database of the project's tables. Default: the project's name."),
-    KeySpec::new("location", Text, "An `s3://` folder. A view's files lie below `<location>/<database>/<view>/`."),
+    KeySpec::new("location", Text, "An `s3://` folder. A view's files lie below `<location>/<database>/<table>/`."),
     KeySpec::new("timezone", Text, "The clock of timeframes and schedules. Default: UTC."),
     KeySpec::new("workgroup", Text, "The Athena workgroup in which `pipec run` works."),
     KeySpec::new("staging", Choice(&["ctas", "insert"]), "How Hive batches are staged. `insert` suits a workgroup that enforces its output location. Default: `ctas`."),
@@ -46,6 +49,31 @@ pub static PROJECT: BlockKind = BlockKind { name: "project", keys: &[&[
     KeySpec::new("fiscal_month_offset", Integer, "How many months after January the fiscal year starts. Default: 0."),
     KeySpec::ignored("description"),
     KeySpec::ignored("label"),
+]]};
+
+#[rustfmt::skip]
+pub static TARGET: BlockKind = BlockKind { name: "target", keys: &[&[
+    KeySpec::new("database", Text, "Takes the place of the project's. Any other becomes `<database>_<other>`. `@{user}` is the login name."),
+    KeySpec::new("location", Text, "An `s3://` folder. Default: the project's."),
+    KeySpec::new("workgroup", Text, "The Athena workgroup. Default: the project's."),
+    KeySpec::new("set", Pairs, "Values for constants. `--set` overrides them."),
+    KeySpec::new("defer", Flag, "`yes` reads from production each view that is not built here."),
+    KeySpec::new("history", Duration, "How far back incremental views are built. Default: from their start."),
+    KeySpec::new("on_change", Choice(ON_CHANGE), "Takes the place of each view's own."),
+    KeySpec::ignored("description"),
+]]};
+
+#[rustfmt::skip]
+pub static FUNCTION: BlockKind = BlockKind { name: "function", keys: &[&[
+    KeySpec::new("parameter", Named(&PARAMETER), "A name for an argument, in the order of the call."),
+    KeySpec::new("sql", Sql, "One expression over the parameters, with no aggregate and no subquery."),
+    KeySpec::ignored("description"),
+]]};
+
+#[rustfmt::skip]
+pub static PARAMETER: BlockKind = BlockKind { name: "parameter", keys: &[&[
+    KeySpec::new("type", Text, "Its type. An argument may have a narrower one, as `int` is for `bigint`."),
+    KeySpec::ignored("description"),
 ]]};
 
 #[rustfmt::skip]

@@ -11,9 +11,36 @@ pub static VIEW: BlockKind = BlockKind { name: "view", keys: &[&[
     KeySpec::new("derived_table", Block(&DERIVED_TABLE), "The view's query, and how it is stored."),
     KeySpec::new("sql_table_name", Sql, "The source or view that its fields read, in place of a `derived_table`."),
     DESCRIPTION,
+    TAGS,
     AUDIT_KEY,
     KeySpec::refused("required_access_grants", "Control access to the tables with IAM or Lake Formation."),
 ], FIELDS, INHERITANCE, PRESENTATION]};
+
+#[rustfmt::skip]
+pub static SEED: BlockKind = BlockKind { name: "seed", keys: &[&[
+    KeySpec::new("file", Text, "A CSV file with a header, by its path from this file."),
+    KeySpec::new("delimiter", Text, "The character between its cells. Default: a comma."),
+    KeySpec::new("column", Named(&SEED_COLUMN), "A column of the file, which the header may have in any place."),
+    DESCRIPTION,
+    TAGS,
+], TABLE_NAME]};
+
+#[rustfmt::skip]
+pub static SEED_COLUMN: BlockKind = BlockKind { name: "column", keys: &[&[
+    KeySpec::new("type", Text, "Its type, in Hive's spelling or Trino's. An empty cell is NULL."),
+    DESCRIPTION,
+]]};
+
+pub const TAGS: KeySpec =
+    KeySpec::new("tags", List, "Words by which `--select tag:word` finds it.");
+
+pub const ON_CHANGE: &[&str] = &["refuse", "keep_history", "full_refresh"];
+
+#[rustfmt::skip]
+const TABLE_NAME: &[KeySpec] = &[
+    KeySpec::new("database", Text, "Its database in Athena. Default: the project's."),
+    KeySpec::new("table", Text, "Its name in Athena, by which its folder and its record go too. Default: the block's name."),
+];
 
 pub const AUDIT_KEY: KeySpec =
     KeySpec::new("audit", Named(&AUDIT), "A check of each new batch, before it is published.");
@@ -32,12 +59,12 @@ pub const PRESENTATION: &[KeySpec] = &[
 pub static DERIVED_TABLE: BlockKind = BlockKind { name: "derived_table", keys: &[&[
     KeySpec::new("sql", Sql, "The query, written as if for all time. The compiler adds the time filters."),
     KeySpec::new("explore_source", Named(&EXPLORE_SOURCE), "A query of this explore, in place of `sql`.").single(),
-], MERGE, GENERAL, INTERVAL, INCREMENT, STORAGE, FOREIGN]};
+], TABLE_NAME, MERGE, GENERAL, INTERVAL, INCREMENT, STORAGE, FOREIGN]};
 
 /// A `derived_table` without its query.
 pub static MATERIALIZATION: BlockKind = BlockKind {
     name: "materialization",
-    keys: &[MERGE, GENERAL, INTERVAL, INCREMENT, STORAGE, FOREIGN],
+    keys: &[TABLE_NAME, MERGE, GENERAL, INTERVAL, INCREMENT, STORAGE, FOREIGN],
 };
 
 #[rustfmt::skip]
@@ -65,6 +92,7 @@ pub const INCREMENT: &[KeySpec] = &[
     KeySpec::new("start", Text, "The first period, in ISO 8601. Default: the earliest that its inputs reach."),
     KeySpec::new("complete_periods", Flag, "`yes` leaves out the period in which the cut-off falls."),
     KeySpec::new("batch_size", Integer, "The most periods that one statement writes. Default: as many as Athena's limits allow."),
+    KeySpec::new("history_from", Named(&HISTORY), "A source from which the earlier periods are copied, as they are.").single(),
 ];
 
 /// The keys that need a stored table.
@@ -76,6 +104,8 @@ pub const STORAGE: &[KeySpec] = &[
     KeySpec::new("partition", Named(&PARTITION), "An output column to partition by, beyond the key."),
     KeySpec::new("aggregation", Choice(&["none", "single_file", "multiple_files"]), "The number of files in a partition. On Iceberg, any but `none` compacts the window."),
     KeySpec::new("file_count", Integer, "The number of files, for `multiple_files`."),
+    KeySpec::new("table_properties", Pairs, "Further `TBLPROPERTIES`."),
+    KeySpec::new("on_change", Choice(ON_CHANGE), "What `run` does if the view has changed. Default: `refuse`, but a table that is rebuilt whole is just rebuilt."),
 ];
 
 #[rustfmt::skip]
@@ -99,7 +129,12 @@ const FOREIGN: &[KeySpec] = &[
 #[rustfmt::skip]
 pub static PARTITION: BlockKind = BlockKind { name: "partition", keys: &[&[
     KeySpec::new("values", List, "Every value that the column takes. On Hive, a row with another fails the write."),
-    KeySpec::new("max_values", Integer, "On Iceberg, the most values that it takes in one period, in place of `values`."),
+    KeySpec::new("max_values", Integer, "The most values that it takes in one period, in place of `values`. On Hive, only with no `increment_key`."),
+]]};
+
+#[rustfmt::skip]
+pub static HISTORY: BlockKind = BlockKind { name: "history_from", keys: &[&[
+    KeySpec::new("before", Text, "The first period that the view's query gives, in ISO 8601."),
 ]]};
 
 #[rustfmt::skip]

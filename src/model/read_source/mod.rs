@@ -56,6 +56,7 @@ pub fn source(block: Reader) -> Option<DeclaredSource> {
     let allow = block.list("allow");
     let source = DeclaredSource {
         table: table?.clone(),
+        entry: block.cx.tables.entry_of_source(&name),
         description: block.description(),
         name,
         clock,

@@ -4,8 +4,8 @@ mod sources;
 mod sql;
 mod views;
 
-use super::{DerivedTable, Project, ViewBody};
-use crate::diagnostic::{Diagnostic, FileId};
+use super::{DerivedTable, Overrides, Project, ViewBody};
+use crate::diagnostic::{Diagnostic, FileId, Files};
 use crate::syntax;
 
 const PROJECT: &str = "\nproject: p { location: \"s3://lake\" }";
@@ -16,7 +16,8 @@ fn resolve(text: &str, overrides: &[(&str, &str)]) -> (Project, Vec<Diagnostic>)
         overrides.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     let mut problems = Vec::new();
     let file = syntax::parse(FileId(0), &text, &mut problems);
-    (super::resolve(&[file], &overrides, &mut problems), problems)
+    let overrides = Overrides { constants: overrides, user: None };
+    (super::resolve(&[file], &Files::default(), &overrides, &mut problems), problems)
 }
 
 #[track_caller]

@@ -10,7 +10,8 @@ use crate::plan::TableLayout;
 /// The databases of every table and view that the project makes.
 pub fn create_databases(project: &Checked) -> Vec<Step> {
     let sources = project.source_ids().filter(|&id| project[id].declared.files.is_some());
-    let made = sources.map(Input::Source).chain(project.view_ids().map(Input::View));
+    let views = project.view_ids().filter(|&id| !project[id].is_deferred);
+    let made = sources.map(Input::Source).chain(views.map(Input::View));
     made.map(|input| (&project.table_of(input).database, input))
         .unique_by(|(database, _)| *database)
         .map(|(database, needed_by)| Step::CreateDatabase { name: database.clone(), needed_by })
@@ -34,8 +35,9 @@ pub fn create_view(project: &Checked, view: ViewId) -> Step {
 
 /// Brings a table that was there already up to date, as far as that changes no row.
 pub fn update_view(project: &Checked, view: ViewId) -> Option<Step> {
-    let is_iceberg = project[view].stored()?.storage.kind == StorageKind::Iceberg;
-    is_iceberg.then_some(Step::Table(view, TableStep::UpdateProperties))
+    let storage = &project[view].stored()?.storage;
+    let has_properties = storage.kind == StorageKind::Iceberg || !storage.properties.is_empty();
+    has_properties.then_some(Step::Table(view, TableStep::UpdateProperties))
 }
 
 /// For each source among `inputs` whose folders Athena does not find by itself.

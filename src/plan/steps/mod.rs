@@ -16,12 +16,12 @@ pub use define::{create_databases, create_source, create_view, register_folders,
 pub use export::{ExportAttempt, ExportSteps};
 pub use keyed::StagedKeys;
 pub use names::{RUN_FOLDER_PREFIX, TablePlace, staging_prefix};
-pub use pointing::Pointing;
+pub use pointing::{Pointing, drop_partitions};
 pub use protocol::{BatchAttempt, BatchSteps, Protocol, Publishing};
 pub use refresh::{FullRefresh, OldTable};
 
 use super::{Batch, Reads};
-use crate::checked::{ExportId, Input, SourceId, ViewId};
+use crate::checked::{Checked, ExportId, Input, SourceId, ViewId};
 use crate::model::TableName;
 use crate::time::{Clock, InstantRange, Interval, Ranges};
 
@@ -49,6 +49,8 @@ pub enum Step {
     Table(ViewId, TableStep),
     /// Points a batch's Hive partitions at a staging folder, by Glue's batch calls or by statements.
     PointPartitions(ViewId, Pointing),
+    /// Leaves a Hive table with just the partitions that lie in a staging folder, whichever those are.
+    PointAtFolder(ViewId, String),
     /// Writes the rows that a view holds in `periods` to an export's files, through a new table.
     Export {
         export: ExportId,
@@ -67,7 +69,7 @@ pub enum TableStep {
     /// Adds those of the view's columns that have these indexes.
     AddColumns(Vec<usize>),
 
-    /// Gives an Iceberg table that an earlier release made the properties of a new one.
+    /// Gives a table that exists the properties of a new one.
     UpdateProperties,
     /// Fails unless the engine has the same offsets for a zone as pipec has, during this time.
     CheckZone(Clock, InstantRange),
@@ -89,7 +91,9 @@ pub enum TableStep {
     /// Puts the rows that those keys should have in a staging table.
     InsertByKey(Reads, StagedKeys),
 
-    /// Fails if a row has a value that the further partition at this index does not list.
+    /// Fails unless the view's `history_from` has rows, and each of those in these periods can be stored.
+    CheckHistory(Interval),
+    /// Fails if a row has a value that the further partition at this index cannot take.
     CheckValues {
         table: TableName,
         partition: usize,
@@ -187,9 +191,24 @@ pub enum StepKind {
 
 impl Step {
     /// The steps that do the same in plain SQL.
-    pub fn in_sql(self) -> Vec<Step> {
-        let Step::PointPartitions(view, pointing) = self else { return vec![self] };
-        pointing.statements().into_iter().map(|step| Step::Table(view, step)).collect()
+    pub fn in_sql(self, project: &Checked) -> Vec<Step> {
+        match self {
+            Step::PointPartitions(view, pointing) => {
+                pointing.statements().into_iter().map(|step| Step::Table(view, step)).collect()
+            }
+            // A script cannot ask which partitions there are, so it makes the table again over the folder.
+            Step::PointAtFolder(view, folder) => {
+                let table = project[view].table.clone();
+                let create = TableStep::Create(TablePlace { table: table.clone(), folder });
+                let register = TableStep::RegisterStaged(table.clone());
+                vec![
+                    Step::DropTable(view, table),
+                    Step::Table(view, create),
+                    Step::Table(view, register),
+                ]
+            }
+            step => vec![step],
+        }
     }
 
     pub fn kind(&self) -> StepKind {
@@ -200,7 +219,7 @@ impl Step {
             Step::RegisterFolders(_) | Step::AddFolders(..) => StepKind::Register,
             Step::DropSource(_) | Step::DropView(_) | Step::DropTable(..) => StepKind::Drop,
             Step::Table(_, step) => step.kind(),
-            Step::PointPartitions(..) => StepKind::Swap,
+            Step::PointPartitions(..) | Step::PointAtFolder(..) => StepKind::Swap,
             Step::Export { .. } => StepKind::Export,
             Step::DropExportTable(..) => StepKind::CleanUp,
         }
@@ -214,7 +233,9 @@ impl TableStep {
             Create(_) | AddColumns(_) => StepKind::Define,
             Stage(..) | CreateStaging(_) | RegisterStaged(_) | Insert(..) => StepKind::Stage,
             CreateKeys(_) | InsertKeys(..) | InsertByKey(..) => StepKind::Stage,
-            CheckZone(..) | RequireEmpty(_) | CheckValues { .. } => StepKind::Check,
+            CheckZone(..) | RequireEmpty(_) | CheckHistory(_) | CheckValues { .. } => {
+                StepKind::Check
+            }
             Audit { .. } => StepKind::Audit,
             SwapTable { .. } | SwapPartition { .. } | AddPartitions { .. } | DropPartitions(_) => {
                 StepKind::Swap

@@ -23,9 +23,9 @@ pub struct TablePlace {
     pub folder: String,
 }
 
-/// Starts the name of each of a view's staging tables.
-pub fn staging_prefix(view: &str) -> String {
-    format!("{}__{RUN_FOLDER_PREFIX}", word(view, MAX_VIEW_LENGTH))
+/// Starts the name of each of a table's staging tables.
+pub fn staging_prefix(table: &str) -> String {
+    format!("{}__{RUN_FOLDER_PREFIX}", word(table, MAX_VIEW_LENGTH))
 }
 
 /// A run id as it stands in names and paths.
@@ -82,7 +82,7 @@ impl TablePlace {
 
     fn tagged(layout: &TableLayout, tag: &str) -> Self {
         let view = layout.view;
-        let name = staging_prefix(&view.name) + tag;
+        let name = staging_prefix(&view.table.name) + tag;
         Self {
             table: TableName::new(&view.table.database, name),
             folder: format!("{}{RUN_FOLDER_PREFIX}{tag}/", layout.stored.storage.location),

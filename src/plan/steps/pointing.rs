@@ -1,6 +1,10 @@
 //! Publishing a batch on Hive, which only changes where the catalog says its partitions lie.
 
-use super::{PartitionKey, Publishing, TableStep};
+use super::{PartitionKey, Publishing, Step, TableStep};
+use crate::checked::ViewId;
+
+/// Keeps a statement far below Athena's limit, however long the values are.
+const DROPS_AT_ONCE: usize = 100;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pointing {
@@ -27,4 +31,10 @@ impl Pointing {
             }
         }
     }
+}
+
+pub fn drop_partitions(view: ViewId, partitions: &[PartitionKey]) -> Vec<Step> {
+    let drop =
+        |chunk: &[PartitionKey]| Step::Table(view, TableStep::DropPartitions(chunk.to_vec()));
+    partitions.chunks(DROPS_AT_ONCE).map(drop).collect()
 }

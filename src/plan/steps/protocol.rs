@@ -14,6 +14,7 @@ use super::{
 use crate::checked::Checked;
 use crate::model::{Staging, StorageKind, TableName};
 use crate::plan::{Batch, RunKind, TableLayout, ViewPlan, export_parts};
+use crate::time::Interval;
 
 /// Gives the steps of one view's plan.
 pub struct Protocol<'a> {
@@ -119,7 +120,12 @@ impl<'a> Protocol<'a> {
     pub fn scripted_batches(&self) -> impl Iterator<Item = Vec<Step>> {
         self.scripted_attempts().map(|attempt| {
             let BatchSteps { stage, publish, clean_up, .. } = self.batch(attempt);
-            stage.into_iter().chain(publish).chain(clean_up).flat_map(Step::in_sql).collect()
+            stage
+                .into_iter()
+                .chain(publish)
+                .chain(clean_up)
+                .flat_map(|it| it.in_sql(self.project))
+                .collect()
         })
     }
 
@@ -181,6 +187,7 @@ impl<'a> Protocol<'a> {
                 steps
             }
         };
+        stage.splice(0..0, self.check_history(attempt.batch));
         stage.extend(self.check_values(table));
         stage.extend(self.audits(table));
         BatchSteps {
@@ -195,10 +202,12 @@ impl<'a> Protocol<'a> {
 
     pub(super) fn point_at(&self, folder: &str, batch: Batch, publishing: Publishing) -> Step {
         let folder = folder.to_owned();
-        let Some(periods) = batch.periods() else {
+        if self.layout.partitions.is_empty() {
             return self.step(TableStep::SwapTable { folder });
-        };
-        let partitions = self.layout.partitions_of(periods);
+        } else if !self.layout.lists_partitions() {
+            return Step::PointAtFolder(self.plan.view, folder);
+        }
+        let partitions = self.layout.partitions_of(batch.periods().unwrap_or(Interval::ALL));
         Step::PointPartitions(self.plan.view, Pointing { folder, partitions, publishing })
     }
 
@@ -211,6 +220,7 @@ impl<'a> Protocol<'a> {
         let compact = self.compact(into, attempt);
         if self.layout.stored.audits.is_empty() {
             return BatchSteps {
+                stage: self.steps(self.check_history(batch)),
                 publish: merge(MergeSource::Query(reads)),
                 compact,
                 ..BatchSteps::default()
@@ -220,7 +230,9 @@ impl<'a> Protocol<'a> {
         let table = staging.table.clone();
         let write = [TableStep::CreateStaging(staging), TableStep::Insert(reads, table.clone())];
         BatchSteps {
-            stage: self.steps(write.into_iter().chain(self.audits(&table))),
+            stage: self.steps(
+                self.check_history(batch).into_iter().chain(write).chain(self.audits(&table)),
+            ),
             publish: merge(MergeSource::Staging(table.clone())),
             clean_up: self.steps([TableStep::DropStaging(table)]),
             compact,
@@ -235,6 +247,10 @@ impl<'a> Protocol<'a> {
         let is_needed = attempt.publishing == Publishing::Swap || storage.file_count.is_some();
         (storage.kind == StorageKind::Iceberg && is_needed)
             .then(|| self.step(TableStep::Compact(table.clone(), attempt.batch)))
+    }
+
+    fn check_history(&self, batch: Batch) -> Option<TableStep> {
+        batch.history(self.layout.view).and(batch.periods()).map(TableStep::CheckHistory)
     }
 
     /// Only the partitions of listed values are published, so a row with another would be lost.

@@ -14,9 +14,6 @@ use super::{
 use crate::model::{StorageKind, TableName};
 use crate::plan::Batch;
 
-/// Keeps a statement far below Athena's limit, however long the values are.
-const DROPS_AT_ONCE: usize = 100;
-
 /// What has the view's name when the refresh begins, and what is to become of it.
 #[derive(Debug, Clone, PartialEq)]
 pub enum OldTable {
@@ -130,20 +127,20 @@ impl<'a> FullRefresh<'a> {
 
     /// Whether the table may still have partitions that the refresh has not replaced.
     pub fn may_leave_partitions(&self) -> bool {
+        let layout = &self.protocol.layout;
         matches!(self.old, OldTable::Kept(_))
-            && self.shadow.is_none()
-            && self.protocol.layout.key.is_some()
+            && layout.view.has_hive_partitions()
+            && layout.lists_partitions()
     }
 
     /// Drops those of the table's `partitions` that the refresh has not replaced.
     pub fn drop_leftovers(&self, partitions: Vec<PartitionKey>) -> Vec<Step> {
         let Protocol { layout, plan, .. } = &self.protocol;
+        let periods = plan.rewritten(self.protocol.project);
         let replaced: BTreeSet<_> =
-            plan.window.iter().flat_map(|it| layout.partitions_of(it)).collect();
+            periods.iter().flat_map(|it| layout.partitions_of(it)).collect();
         let left = partitions.into_iter().filter(|it| !replaced.contains(it)).collect_vec();
-        let drop =
-            |chunk: &[PartitionKey]| self.protocol.step(TableStep::DropPartitions(chunk.to_vec()));
-        left.chunks(DROPS_AT_ONCE).map(drop).collect()
+        super::drop_partitions(plan.view, &left)
     }
 
     fn table(&self) -> &TableName {

@@ -132,7 +132,7 @@ impl FallbackRange {
             PathStep::ToDigits(_) | PathStep::ToInstant(_) => false,
         };
         let grain = if grain.is_below_day() { grain } else { Grain::Day };
-        let [own, theirs] = [self, other].map(|range| Reach { uses: vec![range.paths.clone()] });
+        let [own, theirs] = [self, other].map(|range| Reach::new(vec![range.paths.clone()]));
         let takes_in = |start| {
             let (own, theirs) =
                 (own.backward(grain.period(start)), theirs.backward(grain.period(start)));

@@ -119,8 +119,8 @@ fn covers<'d>(
     term: &TimeColumn,
     grain: Grain,
 ) -> bool {
-    let known = Reach { uses: known.map(|demand| demand.paths_to(term)).collect() };
-    let more = Reach { uses: vec![more.paths_to(term)] };
+    let known = Reach::new(known.map(|demand| demand.paths_to(term)).collect());
+    let more = Reach::new(vec![more.paths_to(term)]);
     let samples = [0, 227].map(|days| grain.period(Grain::Day.step(Moment::EPOCH, days)));
     samples.into_iter().all(|period| known.backward(period).covers(&more.backward(period)))
 }

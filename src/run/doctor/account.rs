@@ -151,7 +151,7 @@ impl Doctor<'_> {
     /// Only reads, and no file. S3 says that a key is missing only to those who may list and read.
     fn look_up_project(&self) -> Result<()> {
         let (catalog, files) = (self.engine.catalog, self.engine.files);
-        files.get(&Places::of(&self.real.settings)?.lock())?;
+        files.get(&Places::of(self.real)?.lock())?;
         self.real.views.iter().take(1).try_for_each(|view| catalog.table(&view.table).map(drop))?;
         let look_up = |Source { declared, .. }: &Source| {
             let (own, table) = (declared.files.as_ref(), catalog.table(&declared.table)?);

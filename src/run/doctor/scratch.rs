@@ -29,10 +29,10 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(real: &Checked, id: &str) -> Result<Scratch> {
-        Places::of(&real.settings)?;
+        Places::of(real)?;
         let settings = &real.settings;
         let database = format!("{SCRATCH_DATABASE_PREFIX}{id}");
-        let folder = format!("{}pipec-doctor-{id}/", database_folder(settings));
+        let folder = format!("{}pipec-doctor-{id}/", database_folder(settings, &settings.database));
         let shapes = shapes::of(real);
 
         let staging = if settings.staging == Staging::Insert { "insert" } else { "ctas" };

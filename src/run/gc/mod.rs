@@ -13,7 +13,7 @@ use super::record::Record;
 use super::session::{Session, Worker};
 use super::{Observer, Runner, scheduler};
 use crate::athena::{LEAST_SNAPSHOT_AGE, LONGEST_TABLE_NAME};
-use crate::checked::{Checked, View, ViewId};
+use crate::checked::{Checked, Input, View, ViewId};
 use crate::diagnostic::catalog::run as codes;
 use crate::engine::{CatalogTable, Engine, Error, ListedFile, Result, TableKind};
 use crate::model::TableName;
@@ -61,25 +61,24 @@ pub fn collect(
     observer: &dyn Observer,
 ) -> Result<Vec<(ViewId, Result<Collected>)>> {
     Session::open(engine, project, options.deleting_as, options.jobs, observer, |session| {
-        let views = options.selection.views().map(|view| project[view].name.as_str()).collect_vec();
-        let record = Record::load(engine.files, session.places, project, &views)?;
+        let selected = options.selection.views().map(Input::View);
+        let record = Record::load(engine.files, session.places, project, selected)?;
         // A purge must not pass over a view in silence, since scripts may have built it.
         let purges = options.purges;
         let is_collected = |view: &ViewId| {
             let view = &project[*view];
-            view.stored().is_some() && (purges || record.progress(&view.name).is_some())
+            view.stored().is_some() && (purges || record.progress(&view.table).is_some())
         };
         let views = options.selection.views().filter(is_collected).collect_vec();
-        let Some(&any) = views.first() else { return Ok(Vec::new()) };
-        let listing = Worker::new(session).ask(Question::TablesBeside(any), usize::MAX)?;
-        let mut tables: BTreeSet<_> = listing
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|name| name.len() <= LONGEST_TABLE_NAME)
-            .collect();
+        let mut tables = BTreeSet::new();
+        for &view in views.iter().unique_by(|&&it| &project[it].table.database) {
+            let listing = Worker::new(session).ask(Question::TablesBeside(view), usize::MAX)?;
+            let names =
+                listing.into_iter().flatten().flatten().filter(|it| it.len() <= LONGEST_TABLE_NAME);
+            tables.extend(names.map(|name| TableName::new(&project[view].table.database, name)));
+        }
         for view in &project.views {
-            tables.remove(&view.table.name);
+            tables.remove(&view.table);
         }
         let now = engine.timer.now();
         let before = if purges { now } else { now.minus(options.older_than) };
@@ -93,8 +92,8 @@ struct Collector<'a> {
     project: &'a Checked,
     session: &'a Session<'a>,
     record: &'a Record<'a>,
-    /// Those of the database that are no view's.
-    tables: BTreeSet<String>,
+    /// Those of its databases that are no view's.
+    tables: BTreeSet<TableName>,
     before: Timestamp,
     now: Timestamp,
     purges: bool,
@@ -107,7 +106,7 @@ impl Collector<'_> {
         let worker = Worker::new(self.session);
         // In the middle of a refresh, what looks left over may be its batches, or the only copy of
         // the old rows.
-        let progress = self.record.progress(&view.name);
+        let progress = self.record.progress(&view.table);
         let progress = progress.filter(|it| it.refresh.is_none() && it.staged.is_none());
         let found = engine.catalog.table(&view.table)?.zip(progress);
         let Some((table, progress)) = found.filter(|(table, it)| is_recorded(table, it)) else {
@@ -116,7 +115,7 @@ impl Collector<'_> {
         let root = &progress.fingerprint.storage.location;
         let live =
             if table.kind == TableKind::Hive { live_files(&worker, id, root)? } else { Vec::new() };
-        let (files, receipt_folder) = (engine.files.list(root)?, places.receipts(&view.name));
+        let (files, receipt_folder) = (engine.files.list(root)?, places.receipts(&view.table));
         let receipts = engine.files.list(&receipt_folder)?;
 
         let (old_tables, young_tables): (Vec<_>, Vec<_>) = self
@@ -183,7 +182,7 @@ impl Collector<'_> {
     }
 
     fn skip(&self, view: &View) -> Result<Collected> {
-        let is_refreshed = self.record.with_progress(&view.name, Progress::awaits_refresh);
+        let is_refreshed = self.record.with_progress(&view.table, Progress::awaits_refresh);
         let done = if is_refreshed == Some(true) { "finished its refresh" } else { "built it" };
         let message = format!("{}: skipped until `pipec run` has {done}", view.name.value);
         if self.purges {
@@ -208,7 +207,14 @@ impl Collector<'_> {
         }
         let vacuumed =
             carry_out(TableStep::KeepOneSnapshot).and_then(|()| carry_out(TableStep::Vacuum));
-        vacuumed.and(carry_out(TableStep::KeepDefaultSnapshots))
+        let has_own =
+            self.project[view].stored().is_some_and(|it| !it.storage.properties.is_empty());
+        let restored = carry_out(TableStep::KeepDefaultSnapshots);
+        vacuumed.and(restored).and(if has_own {
+            carry_out(TableStep::UpdateProperties)
+        } else {
+            Ok(())
+        })
     }
 
     /// Those that have a staging table's name, and lie where pipec would have put one.
@@ -218,7 +224,7 @@ impl Collector<'_> {
         root: &str,
         live: &CatalogTable,
     ) -> Result<Vec<(TableName, CatalogTable)>> {
-        let mut found = self.named_after(&view.name)?;
+        let mut found = self.named_after(&view.table.name, view)?;
         found.retain(|(name, table)| {
             let folder = table.location.strip_prefix(root).unwrap_or_default();
             let is_placed = is_written_by_a_run(folder)
@@ -234,7 +240,7 @@ impl Collector<'_> {
     fn old_export_tables(&self, view: ViewId) -> Result<Vec<TableName>> {
         let mut found = Vec::new();
         for export in self.project.exports_of(view).map(|it| &self.project[it].declared) {
-            for (name, table) in self.named_after(&export.name)? {
+            for (name, table) in self.named_after(&export.name, &self.project[view])? {
                 let folder = &table.location;
                 if table.kind == TableKind::Hive
                     && folder.starts_with(&export.folder.value)
@@ -247,14 +253,16 @@ impl Collector<'_> {
         Ok(found)
     }
 
-    /// The tables whose names are those of a view's or an export's staging tables.
-    fn named_after(&self, owner: &str) -> Result<Vec<(TableName, CatalogTable)>> {
-        let (prefix, database) = (staging_prefix(owner), &self.project.settings.database);
+    /// The tables beside `view` whose names are those of a view's or an export's staging tables.
+    fn named_after(&self, owner: &str, view: &View) -> Result<Vec<(TableName, CatalogTable)>> {
+        let first = TableName::new(&view.table.database, staging_prefix(owner));
+        let is_named =
+            |it: &&TableName| it.database == first.database && it.name.starts_with(&first.name);
         let mut found = Vec::new();
-        for name in self.tables.range(prefix.clone()..).take_while(|name| name.starts_with(&prefix))
-        {
-            let name = TableName::new(database, name);
-            found.extend(self.session.engine.catalog.table(&name)?.map(|table| (name, table)));
+        for name in self.tables.range(&first..).take_while(is_named) {
+            found.extend(
+                self.session.engine.catalog.table(name)?.map(|table| (name.clone(), table)),
+            );
         }
         Ok(found)
     }

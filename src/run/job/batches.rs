@@ -108,7 +108,7 @@ impl Job<'_> {
         self.run.session.observer.note(&format!("{name}: {why}; trying batches of {half} {units}"));
         progress.batch_size = Some(half);
         // During a refresh, the record must not yet say all that `progress` does.
-        let recorded = self.run.record.progress(name);
+        let recorded = self.run.record.progress(&view.table);
         recorded.map_or(Ok(()), |it| self.save_progress(&Progress { batch_size: Some(half), ..it }))
     }
 

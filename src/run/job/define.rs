@@ -1,7 +1,7 @@
 //! Keeping sources' tables and plain views as the project defines them.
 
 use super::Job;
-use crate::checked::{SourceId, ViewId};
+use crate::checked::{Checked, SourceId, ViewId};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::run as codes;
 use crate::emit::{self, Owner};
@@ -16,8 +16,9 @@ impl Job<'_> {
     pub(super) fn define_source(&self, id: SourceId) -> Result<Outcome> {
         let (source, mut steps) =
             (&self.run.project[id], steps::create_source(self.run.project, id));
-        let (entry, digest) = (|ddl| RecordEntry::Source { ddl }, self.digest(&steps)?.finish());
-        let recorded = self.run.record.entry(self.name());
+        let (entry, digest) =
+            (|ddl| RecordEntry::Source { ddl }, digest_of(self.run.project, &steps)?.finish());
+        let recorded = self.run.record.entry(&self.entry());
         if let Some(table) = self.run.session.engine.catalog.table(&source.declared.table)? {
             let is_outdated = match &recorded {
                 Some(RecordEntry::Table(old)) if is_recorded(&table, old) => {
@@ -45,13 +46,9 @@ impl Job<'_> {
 
     pub(super) fn define_view(&self, id: ViewId) -> Result<Outcome> {
         let (view, steps) = (&self.run.project[id], [Step::DefineView(id)]);
-        // A view of `SELECT *` goes stale when a table below it gains a column.
-        let mut digest = self.digest(&steps)?;
-        view.columns
-            .iter()
-            .for_each(|column| digest.text(&format!("{} {}", column.name, column.stored_ty)));
-        let (entry, digest) = (|ddl| RecordEntry::PlainView { ddl }, digest.finish());
-        let recorded = self.run.record.entry(self.name());
+        let (entry, digest) =
+            (|ddl| RecordEntry::PlainView { ddl }, view_digest(self.run.project, id)?);
+        let recorded = self.run.record.entry(&self.entry());
         if recorded == Some(entry(DdlState::Applied(digest.clone()))) && !self.run.options.force {
             return Ok(Outcome::NotDue);
         }
@@ -88,18 +85,28 @@ impl Job<'_> {
         entry: fn(DdlState) -> RecordEntry,
         digest: String,
     ) -> Result<Outcome> {
-        self.run.save(self.name(), entry(DdlState::Begun))?;
+        self.run.save(self.subject, entry(DdlState::Begun))?;
         self.create_databases()?;
         self.carry_out(steps)?;
-        self.run.save(self.name(), entry(DdlState::Applied(digest)))?;
+        self.run.save(self.subject, entry(DdlState::Applied(digest)))?;
         Ok(Outcome::Defined)
     }
+}
 
-    fn digest(&self, steps: &[Step]) -> Result<Digest> {
-        let mut digest = Digest::default();
-        for step in steps {
-            emit::spell(self.run.project, step)?.iter().for_each(|it| digest.text(it.text()));
-        }
-        Ok(digest)
+/// What the record holds for a plain view that is up to date.
+pub fn view_digest(project: &Checked, view: ViewId) -> Result<String> {
+    let mut digest = digest_of(project, &[Step::DefineView(view)])?;
+    // A view of `SELECT *` goes stale when a table below it gains a column.
+    for column in &project[view].columns {
+        digest.text(&format!("{} {}", column.name, column.stored_ty));
     }
+    Ok(digest.finish())
+}
+
+fn digest_of(project: &Checked, steps: &[Step]) -> Result<Digest> {
+    let mut digest = Digest::default();
+    for step in steps {
+        emit::spell(project, step)?.iter().for_each(|it| digest.text(it.text()));
+    }
+    Ok(digest)
 }

@@ -80,8 +80,12 @@ impl Job<'_> {
         });
         let audited = state.stored.audits.iter().flat_map(|audit| audit.query.tables());
         let of_audits = audited.map(|input| (input, vec![Scan::everything(); batches]));
+        let copies = plan.batches.iter().filter_map(|it| it.history(&project[plan.view]));
+        // Its guard reads the source too.
+        let of_history =
+            copies.flat_map(|it| it.query.inputs()).map(|it| (it, vec![Scan::everything(); 2]));
         let mut total = Some(self.unchecked_bytes(state, plan));
-        for (input, scans) in of_query.chain(of_keys).chain(of_audits) {
+        for (input, scans) in of_query.chain(of_keys).chain(of_audits).chain(of_history) {
             let bytes = self.bytes_in(state, input, &scans)?;
             total = total.zip(bytes).map(|(total, bytes)| total.saturating_add(bytes));
         }

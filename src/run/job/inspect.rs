@@ -4,7 +4,7 @@
 
 use super::Job;
 use crate::athena::LONGEST_TABLE_NAME;
-use crate::checked::{View, ViewId};
+use crate::checked::{Input, View, ViewId};
 use crate::engine::{CatalogTable, Result, TableKind};
 use crate::model::TableName;
 use crate::plan::Question;
@@ -27,7 +27,7 @@ impl Job<'_> {
         };
         state.has_table = table.kind != TableKind::View;
         let layout = self.table_layout(state.view);
-        let entry = self.run.record.entry(self.name());
+        let entry = self.run.record.entry(&view.table);
         let may_replace = options.on_change == OnChange::FullRefresh;
         let replace = |why: &str, state: &mut ViewState| {
             if !may_replace || (table.kind != TableKind::Hive && !options.take_over) {
@@ -127,7 +127,7 @@ impl super::Run<'_> {
     ) -> Option<(Places, Progress)> {
         let places = Places::below(ownership::location_above(table, view)?, &view.table.database);
         // It may be another team's bucket, which is no reason to fail in another way.
-        let entry = fetch_entry(self.session.engine.files, &places, &view.name).ok()??;
+        let entry = fetch_entry(self.session.engine.files, &places, &view.table).ok()??;
         let RecordEntry::Table(progress) = entry else { return None };
         ownership::is_recorded(table, &progress).then_some((places, *progress))
     }
@@ -139,26 +139,31 @@ impl super::Run<'_> {
             .request
             .selection
             .views()
-            .map(|it| &self.project[it])
-            .filter(|it| it.stored().is_none() && self.record.entry(&it.name).is_none())
+            .filter(|&it| {
+                self.project[it].stored().is_none()
+                    && self.record.entry(&self.project[it].table).is_none()
+            })
             .peekable();
         if unrecorded.peek().is_none() {
             return Ok(());
         }
-        for view in self.project.views.iter().filter(|it| it.stored().is_some()) {
+        for view in self.project.views.iter().filter(|it| it.stored().is_some() && !it.is_deferred)
+        {
             let table = self.session.engine.catalog.table(&view.table)?;
             let Some((places, progress)) = table.and_then(|table| self.former_home(view, &table))
             else {
                 continue;
             };
-            if places == *self.session.places
+            if places.location() == self.session.places.location()
                 || progress.project.as_ref() != Some(&self.project.settings.name)
             {
                 continue;
             }
             return unrecorded.try_for_each(|view| {
-                match fetch_entry(self.session.engine.files, &places, &view.name)? {
-                    Some(entry @ RecordEntry::PlainView { .. }) => self.save(&view.name, entry),
+                match fetch_entry(self.session.engine.files, &places, &self.project[view].table)? {
+                    Some(entry @ RecordEntry::PlainView { .. }) => {
+                        self.save(Input::View(view), entry)
+                    }
                     _ => Ok(()),
                 }
             });

@@ -9,6 +9,8 @@ mod inputs;
 mod inspect;
 mod keyed;
 mod order;
+mod owed;
+mod partitions;
 mod refresh;
 mod table;
 mod versions;
@@ -20,17 +22,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
 
+pub(super) use define::view_digest;
 pub use estimate::check_scan;
 use itertools::Itertools;
 
 use super::record::Record;
 use super::session::{Session, Worker};
-use super::{Observer, Outcome, Report, Runner, scheduler};
+use super::{Observer, Outcome, Report, Runner};
 use crate::checked::{Checked, Input, Materialisation, ViewId};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::run as codes;
 use crate::engine::{Engine, Error, Result, Workgroup};
-use crate::model::{Staging, StorageKind};
+use crate::model::{Staging, StorageKind, TableName};
 use crate::plan::steps::{self, SourceFolder, Step, TableStep};
 use crate::plan::{Batch, Selection, TableLayout};
 use crate::state::{OnChange, Progress, RecordEntry, RunOptions, ViewState, stored_upstreams};
@@ -50,8 +53,8 @@ pub fn run(
     Session::open(engine, project, holder, options.jobs, observer, |session| {
         refuse_enforced_location(project, &options.request.selection, &session.workgroup)?;
         let (subjects, readers) = (subjects(project, options), readers(project));
-        let names = involved(project, &subjects, &readers);
-        let record = &Record::load(session.engine.files, session.places, project, &names)?;
+        let involved = involved(project, &options.request.selection, &subjects, &readers);
+        let record = &Record::load(session.engine.files, session.places, project, involved)?;
         let run = Run {
             project,
             options,
@@ -68,8 +71,9 @@ pub fn run(
         };
         if options.on_change == OnChange::FullRefresh {
             run.reclaim_plain_views()?;
-            run.owe_refreshes()?;
+            run.owe_refreshes(options.request.selection.with_excluded())?;
         }
+        run.start_declared_refreshes()?;
         Ok(run.all())
     })
 }
@@ -104,38 +108,9 @@ struct Job<'a> {
 }
 
 impl Run<'_> {
-    /// Comes before any job: nothing else tells a view that a table with no time above it was refreshed.
-    fn owe_refreshes(&self) -> Result<()> {
-        let Run { project, options, record, .. } = *self;
-        let saved = scheduler::each(
-            &options.request.selection.views().collect_vec(),
-            options.jobs,
-            |&view| {
-                let name = &project[view].name;
-                let is_ours = self.state_of(view).is_some_and(|it| it.other_project().is_none());
-                let Some(mut progress) = record.progress(name).filter(|_| is_ours) else {
-                    return Ok(());
-                };
-                progress.staged.iter_mut().for_each(|staged| staged.is_asked_again = true);
-                let project = Some(project.settings.name.clone())
-                    .filter(|_| options.take_over)
-                    .or(progress.project);
-                self.save(
-                    name,
-                    RecordEntry::Table(Box::new(Progress {
-                        owes_refresh: true,
-                        project,
-                        ..progress
-                    })),
-                )
-            },
-        );
-        saved.into_iter().collect()
-    }
-
-    fn save(&self, name: &str, entry: RecordEntry) -> Result<()> {
+    fn save(&self, subject: Input, entry: RecordEntry) -> Result<()> {
         self.session.fence()?;
-        self.record.save(name, entry)
+        self.record.save(&self.project.entry_of(subject), entry)
     }
 
     /// As the record has it now. Absent for a plain view.
@@ -166,6 +141,9 @@ impl Job<'_> {
     fn carry_out(&self, steps: impl IntoIterator<Item = impl Borrow<Step>>) -> Result<()> {
         steps.into_iter().try_for_each(|step| {
             let step = step.borrow();
+            if let Step::PointAtFolder(view, folder) = step {
+                return self.carry_out(self.pointing_at(*view, folder)?);
+            }
             match self.worker.carry_out(step) {
                 Err(error) if step.kind().is_upkeep() && !error.ends_the_run() => {
                     self.get_past(step, error)?
@@ -196,12 +174,16 @@ impl Job<'_> {
         self.run.project.name_of(self.subject)
     }
 
+    fn entry(&self) -> TableName {
+        self.run.project.entry_of(self.subject)
+    }
+
     fn table_layout(&self, view: ViewId) -> TableLayout<'_> {
         TableLayout::of(&self.run.project[view]).expect("the view is stored")
     }
 
     fn save_progress(&self, progress: &Progress) -> Result<()> {
-        self.run.save(self.name(), RecordEntry::Table(Box::new(progress.clone())))
+        self.run.save(self.subject, RecordEntry::Table(Box::new(progress.clone())))
     }
 
     /// A role that may not create a database can still work in one that exists.
@@ -244,12 +226,14 @@ fn readers(project: &Checked) -> Vec<Vec<ViewId>> {
 }
 
 /// Whose entries in the record a run needs: its subjects', and their neighbours'.
-fn involved<'a>(
-    project: &'a Checked,
+fn involved(
+    project: &Checked,
+    selection: &Selection,
     subjects: &BTreeSet<Input>,
     readers: &[Vec<ViewId>],
-) -> Vec<&'a str> {
+) -> BTreeSet<Input> {
     let mut involved = subjects.clone();
+    involved.extend(owed::may_come_to_owe(project, selection).map(Input::View));
     for subject in subjects {
         if let Input::View(view) = *subject {
             let neighbours = stored_upstreams(project, view).chain(readers[view.0].iter().copied());
@@ -263,7 +247,7 @@ fn involved<'a>(
     let fellows =
         stored.filter(|&view| project[view].query.inputs().any(|it| sources.contains(&it)));
     involved.extend(fellows.map(Input::View));
-    involved.into_iter().map(|input| project.name_of(input)).collect()
+    involved
 }
 
 pub(super) fn refuse_enforced_location(

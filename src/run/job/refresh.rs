@@ -54,7 +54,7 @@ impl BatchWriter for Aside<'_> {
 impl Aside<'_> {
     /// The rest of the record goes on telling of the old table.
     fn save(&self, begun: &Progress) -> Result<()> {
-        match self.job.run.record.progress(self.job.name()).filter(|_| self.is_recorded) {
+        match self.job.run.record.progress(&self.job.entry()).filter(|_| self.is_recorded) {
             Some(old) => self.job.save_progress(&Progress { staged: begun.staged.clone(), ..old }),
             None => Ok(()),
         }
@@ -98,7 +98,7 @@ impl Job<'_> {
         self.save_progress(begun)?;
         self.carry_out(refresh.switch_over(&aside.built))?;
         if refresh.may_leave_partitions() {
-            self.carry_out(refresh.drop_leftovers(self.partitions(plan)?))?;
+            self.carry_out(refresh.drop_leftovers(self.partitions(plan.view)?))?;
         }
         self.leave_receipt(&Receipt { folders: folders_of(&first_run), periods: None })?;
         Ok((0, refresh.clean_up()))
@@ -135,7 +135,7 @@ impl Job<'_> {
     fn can_record_batches(&self, state: &ViewState, first_run: &str) -> bool {
         let (shadow, _) = TablePlace::of_shadow(&self.table_layout(state.view), first_run);
         let staged = state.progress.staged.clone();
-        let recorded = self.run.record.progress(self.name()).map(|it| Progress { staged, ..it });
+        let recorded = self.run.record.progress(&self.entry()).map(|it| Progress { staged, ..it });
         recorded.as_ref() == Some(&state.progress) && shadow.table.name.len() <= LONGEST_TABLE_NAME
     }
 

@@ -69,6 +69,11 @@ impl Job<'_> {
         if trigger_value.is_none() || !state.is_current() {
             trigger_value.clone_from(&progress.trigger_value);
         }
+        let kept = table.as_ref().filter(|_| due != Due::Refresh(RefreshScope::Table));
+        if kept.is_some() && state.progress.properties != state.stored.storage.properties {
+            self.carry_out(steps::update_view(project, state.view))?;
+        }
+        progress.properties.clone_from(&state.stored.storage.properties);
         if is_idle {
             progress.succeed(&changes, state.fingerprint);
             self.save_progress(&Progress { trigger_value, ..progress })?;
@@ -81,7 +86,6 @@ impl Job<'_> {
             self.log(&plan, changes.clone(), only_adds, &mut progress);
         }
         self.owe_exports(&plan, &mut progress);
-        let kept = table.as_ref().filter(|_| due != Due::Refresh(RefreshScope::Table));
         progress.created = kept.and_then(|table| table.created);
 
         let why = due.describe();
@@ -175,11 +179,12 @@ impl Job<'_> {
         only_adds: bool,
         progress: &mut Progress,
     ) {
-        let readers =
-            self.run.readers[plan.view.0].iter().map(|&reader| &self.run.project[reader].name);
-        let read = |progress: &Progress| progress.read.get(self.name()).copied();
-        let stamps =
-            readers.filter_map(|it| self.run.record.with_progress(it, read)?).collect_vec();
+        let readers = self.run.readers[plan.view.0].iter().map(|&it| &self.run.project[it]);
+        let stamps = readers.filter_map(|reader| {
+            let name = self.entry().relative_to(&reader.table.database);
+            self.run.record.with_progress(&reader.table, |it| it.read.get(&name).copied())?
+        });
+        let stamps = stamps.collect_vec();
         progress.log(
             changes,
             only_adds,
@@ -191,7 +196,7 @@ impl Job<'_> {
 
     /// For `status`. The error itself is reported whether or not this succeeds.
     fn record_failure(&self, error: &Error) {
-        let recorded = self.run.record.progress(self.name());
+        let recorded = self.run.record.progress(&self.entry());
         let is_ours =
             |it: &Progress| it.project.iter().all(|it| *it == self.run.project.settings.name);
         let Some(mut progress) = recorded.filter(is_ours).filter(|_| !error.is(codes::LOCK_LOST))

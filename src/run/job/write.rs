@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use super::Job;
 use super::batches::BatchWriter;
 use crate::engine::{CatalogTable, Result, TableKind};
-use crate::plan::steps::{self, BatchAttempt, BatchSteps, PartitionKey, Protocol, Publishing};
-use crate::plan::{Batch, Question, ViewPlan};
+use crate::plan::steps::{self, BatchAttempt, BatchSteps, Protocol, Publishing};
+use crate::plan::{Batch, ViewPlan};
 use crate::run::receipt::Receipt;
 use crate::state::Progress;
 use crate::time::Ranges;
@@ -69,7 +69,7 @@ impl Job<'_> {
         let protocol = Protocol::new(self.run.project, plan, self.run.run_id);
         let unfinished = |it: &Progress| it.unfinished.intersection(&plan.window);
         let left_before =
-            self.run.record.with_progress(self.name(), unfinished).unwrap_or_default();
+            self.run.record.with_progress(&self.entry(), unfinished).unwrap_or_default();
         // The record never names a column that the table lacks, and knows of a table before it exists.
         self.carry_out(
             table.and_then(|table| protocol.add_columns(|name| table.has_column(name))),
@@ -89,7 +89,7 @@ impl Job<'_> {
     }
 
     pub(super) fn leave_receipt(&self, receipt: &Receipt) -> Result<()> {
-        let url = self.run.session.places.receipts(self.name()) + &receipt.name();
+        let url = self.run.session.places.receipts(&self.entry()) + &receipt.name();
         self.run.session.engine.files.put_if(&url, &[], None).map(drop)
     }
 
@@ -108,12 +108,10 @@ impl Job<'_> {
             return Ok(None);
         }
         Ok(Some(
-            self.partitions(plan)?.into_iter().filter_map(|key| key.into_iter().next()).collect(),
+            self.partitions(plan.view)?
+                .into_iter()
+                .filter_map(|key| key.into_iter().next())
+                .collect(),
         ))
-    }
-
-    pub(super) fn partitions(&self, plan: &ViewPlan) -> Result<Vec<PartitionKey>> {
-        let rows = self.worker.ask(Question::Partitions(plan.view), usize::MAX)?;
-        Ok(rows.into_iter().map(|row| row.into_iter().flatten().collect()).collect())
     }
 }

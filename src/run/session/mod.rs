@@ -62,7 +62,7 @@ impl Session<'_> {
         observer: &dyn Observer,
         work: impl FnOnce(&Session) -> Result<T>,
     ) -> Result<T> {
-        let (places, workgroup) = (&Places::of(&project.settings)?, engine.queries.workgroup()?);
+        let (places, workgroup) = (&Places::of(project)?, engine.queries.workgroup()?);
         require_engine(&workgroup)?;
         let session = Session {
             engine,

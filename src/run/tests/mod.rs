@@ -1,6 +1,7 @@
 //! The real runner, on the engine in memory.
 
 mod crashes;
+mod declared;
 mod edits;
 mod keyed;
 mod long_work;
@@ -321,7 +322,9 @@ impl Site {
     }
 
     fn progress(&self, name: &str) -> Progress {
-        let url = Places::of(&self.project.settings).unwrap().entry(name);
+        let url = Places::of(&self.project)
+            .unwrap()
+            .entry(&TableName::resolved(name, &self.project.settings.database));
         match format::decode(&url, self.lake.text(&url).unwrap().as_bytes()).unwrap() {
             RecordEntry::Table(progress) => *progress,
             other => panic!("{other:?}"),

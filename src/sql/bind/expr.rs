@@ -8,8 +8,9 @@ use super::scope::LowerName;
 use super::{Binder, ExprContext, broken};
 use crate::diagnostic::TextRange;
 use crate::diagnostic::catalog::sql::{
-    INVALID_CAST, MISPLACED_EXPRESSION, SQL_SYNTAX, UNKNOWN_SQL_TYPE,
+    INVALID_CAST, MISPLACED_EXPRESSION, SQL_SYNTAX, TYPE_MISMATCH, UNKNOWN_SQL_TYPE,
 };
+use crate::sql::inline;
 use crate::sql::parse::operand;
 use crate::sql::tree::{Expr, ExprKind, Literal, Rel, SubqueryUsage};
 use crate::sql::{RowField, Type};
@@ -120,7 +121,20 @@ impl<'a> Binder<'a> {
         range: TextRange,
     ) -> Expr {
         let (value, ty) = (self.expr(value), self.written_type(target));
-        if !value.ty.casts_to(&ty) {
+        if let Some(parameter) = inline::argument_of(&self.tokens.sql().as_str()[range.clone()]) {
+            if value.ty == ty {
+                return value;
+            } else if !value.ty.coerces_to(&ty) {
+                let message = format!("the parameter {parameter} is `{ty}`");
+                let problem = self.problem(
+                    TYPE_MISMATCH,
+                    message,
+                    &value.range,
+                    format!("this is `{}`", value.ty),
+                );
+                self.report(problem.help("cast the argument, or change the parameter's `type`"));
+            }
+        } else if !value.ty.casts_to(&ty) {
             let message = format!("`{}` cannot be cast to `{ty}`", value.ty);
             let problem = self.with_declarations(
                 self.problem(INVALID_CAST, message, &range, "no such cast"),

@@ -3,10 +3,11 @@
 //! Its rows are only as fresh as those inputs were. The inputs that took their place may hold rows
 //! that have arrived since, so the next run goes back that far.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::stored_upstreams;
 use crate::checked::{Checked, Input, ViewId};
+use crate::model::TableName;
 use crate::state::Progress;
 use crate::time::{Duration, Instant};
 
@@ -18,20 +19,28 @@ pub fn settled_before_change(
     project: &Checked,
     view: ViewId,
     progress: &Progress,
-    recorded: &impl Fn(&str) -> Option<Progress>,
+    recorded: &impl Fn(&TableName) -> Option<Progress>,
 ) -> Option<Instant> {
     let upstreams: BTreeSet<_> =
-        stored_upstreams(project, view).map(|it| project[it].name.as_str()).collect();
+        stored_upstreams(project, view).map(|it| project[it].table.clone()).collect();
+    let read_by = |reader: &TableName, progress: &Progress| -> BTreeMap<_, _> {
+        progress
+            .read
+            .iter()
+            .map(|(name, read)| (TableName::resolved(name, &reader.database), *read))
+            .collect()
+    };
+    let own = read_by(&project[view].table, progress);
     let mut stalled = former_loaders(project, view, progress).peekable();
-    if stalled.peek().is_none() && progress.read.keys().eq(&upstreams) {
+    if stalled.peek().is_none() && own.keys().eq(&upstreams) {
         return None;
     }
     let mut settled = stalled.fold(progress.as_of?, Instant::min);
-    let (mut readers, mut seen) = (vec![progress.clone()], BTreeSet::new());
+    let (mut readers, mut seen) = (vec![own], BTreeSet::new());
     while let Some(reader) = readers.pop() {
-        for (name, read) in &reader.read {
+        for (name, read) in &reader {
             // An upstream that the view still reads has a log that it still follows.
-            let is_kept = seen.is_empty() && upstreams.contains(name.as_str());
+            let is_kept = seen.is_empty() && upstreams.contains(name);
             let Some(upstream) =
                 recorded(name).filter(|it| !is_kept && it.fingerprint.key.is_some())
             else {
@@ -44,9 +53,9 @@ pub fn settled_before_change(
                 .chain(upstream.as_of)
                 .chain(upstream.loaded_through.values().copied())
                 .fold(settled, Instant::min);
-            readers.extend((!seen.contains(name)).then_some(upstream));
+            readers.extend((!seen.contains(name)).then(|| read_by(name, &upstream)));
         }
-        seen.extend(reader.read.into_keys());
+        seen.extend(reader.into_keys());
     }
     Some(settled)
 }

@@ -26,7 +26,8 @@ impl ViewState<'_> {
             // A backfill leaves its place in the logs, so the next run hears of the change.
             let has_changed = kind != RunKind::Backfill
                 && lookups.clone().any(|hole| hole.input == input && self.has_changed(hole));
-            let old = self.progress.stale_lookups.get(name).cloned().unwrap_or_default();
+            let entry = input.view().map_or(name.to_owned(), |it| self.name_of(it));
+            let old = self.progress.stale_lookups.get(&entry).cloned().unwrap_or_default();
             let periods = if has_changed { self.stored_periods() } else { old }.difference(written);
             if periods.is_empty() {
                 continue;
@@ -40,7 +41,7 @@ impl ViewState<'_> {
                     "add `follow: [{name}]` to rewrite them all when it changes, or `lookup: [{name}]` to keep history"
                 )));
             }
-            stale.insert(name.to_owned(), periods);
+            stale.insert(entry, periods);
         }
         stale
     }

@@ -21,7 +21,7 @@ use super::{
 use crate::checked::{Checked, Input, SourceId, Stored, ViewId};
 use crate::diagnostic::Diagnostic;
 use crate::engine::CatalogTable;
-use crate::model::Trigger;
+use crate::model::{TableName, Trigger};
 use crate::plan::{RunRequest, TableLayout, WindowPlanner};
 use crate::time::{Instant, Moment};
 use crate::watch::SourceRecord;
@@ -92,21 +92,21 @@ impl Due {
 }
 
 impl<'a> ViewState<'a> {
-    /// Absent for a plain view. `recorded` gives the progress of a view by its name.
+    /// Absent for a plain view. `recorded` gives the progress of a view by its table.
     pub fn of(
         project: &'a Checked,
         view: ViewId,
         options: &'a RunOptions,
         run_id: &'a str,
         now: Instant,
-        recorded: impl Fn(&str) -> Option<Progress>,
+        recorded: impl Fn(&TableName) -> Option<Progress>,
     ) -> Option<Self> {
         let stored = project[view].stored()?;
         let fingerprint = Fingerprint::of(project, &project[view], stored);
         let progress =
-            recorded(&project[view].name).unwrap_or_else(|| Progress::new(fingerprint.clone()));
+            recorded(&project[view].table).unwrap_or_else(|| Progress::new(fingerprint.clone()));
         let upstreams =
-            stored_upstreams(project, view).map(|id| (id, recorded(&project[id].name))).collect();
+            stored_upstreams(project, view).map(|id| (id, recorded(&project[id].table))).collect();
         Some(ViewState {
             project,
             view,
@@ -131,18 +131,23 @@ impl<'a> ViewState<'a> {
         // So that a new chain can be tried out on a few periods.
         let is_trial = self.options.request.backfill.is_some() && self.progress.as_of.is_none();
         self.upstreams.iter().find_map(|(&id, progress)| {
-            let upstream = &self.project[id];
-            let fingerprint = Fingerprint::of(self.project, upstream, upstream.stored()?);
+            let (builder, id) = self.project.builder_of(id);
+            let upstream = &builder[id];
+            let fingerprint = Fingerprint::of(builder, upstream, upstream.stored()?);
             let why = match progress {
                 Some(it) if !it.unfinished.is_empty() => "has unfinished periods",
                 Some(it) if it.owes_refresh => "owes a full refresh",
-                Some(it) if Change::since(self.project, id, it, &fingerprint).is_some() => {
-                    "has changed"
-                }
+                Some(it) if Change::since(builder, id, it, &fingerprint).is_some() => "has changed",
                 Some(it) if it.last_run.is_some() || is_trial => return None,
                 _ => "has not been built",
             };
-            Some(format!("`{}` {why}", upstream.name.value))
+            let is_deferred = !std::ptr::eq(builder, self.project);
+            let way_out = if is_deferred {
+                ", by production's record; select it to build it here"
+            } else {
+                ""
+            };
+            Some(format!("`{}` {why}{way_out}", upstream.name.value))
         })
     }
 
@@ -207,17 +212,45 @@ impl<'a> ViewState<'a> {
             OnChange::KeepHistory => false,
             OnChange::Refuse => self.progress.owes_refresh,
         };
+        let is_declared = change.is_some() && self.on_change() == OnChange::FullRefresh;
         // Whoever mends a view whose first build failed has no history to choose about.
         let is_mended = change.is_some()
             && !self.progress.has_history()
             && self.options.request.backfill.is_none();
-        if begun.is_some() || is_asked || is_mended {
+        if begun.is_some() || is_asked || is_declared || is_mended {
             let scope =
                 if self.needs_new_table() { RefreshScope::Table } else { RefreshScope::Rows };
             return Ok(Some(Due::Refresh(scope)));
         }
-        let name = &self.project[self.view].name;
-        change.map_or(Ok(None), |change| Err(change.refusal(name, self.options)))
+        let Some(change) = change else { return Ok(None) };
+        if can_keep && self.on_change() == OnChange::KeepHistory {
+            return Ok(Some(Due::KeptHistory(Some(change))));
+        }
+        Err(change.refusal(&self.project[self.view].name, self.options))
+    }
+
+    /// What becomes of a change, by the run's flags or else by the view's own choice.
+    pub fn on_change(&self) -> OnChange {
+        // Each run replaces every row of such a table anyway.
+        let has_no_history =
+            self.fingerprint.key.is_none() && self.progress.fingerprint.key.is_none();
+        match (self.options.on_change, self.stored.on_change) {
+            (OnChange::Refuse, Some(own)) if !(has_no_history && own == OnChange::KeepHistory) => {
+                own
+            }
+            (OnChange::Refuse, _) if has_no_history => OnChange::FullRefresh,
+            (flag, _) => flag,
+        }
+    }
+
+    /// Whether a change has just been found, for which the view asks for what `--full-refresh` does.
+    pub fn starts_refresh(&self) -> bool {
+        self.stored.on_change == Some(OnChange::FullRefresh)
+            && self.options.on_change == OnChange::Refuse
+            && !self.progress.awaits_refresh()
+            && self.progress.has_history()
+            && self.other_project().is_none()
+            && self.change().is_some()
     }
 
     /// `trigger_value` is the digest of what its `sql_trigger` returns now.
@@ -285,9 +318,14 @@ impl<'a> ViewState<'a> {
 
     /// An upstream that a kept history never read is followed from now on, and by `settled` till now.
     fn read(&self, upstream: ViewId) -> Option<Stamp> {
-        let recorded = self.progress.read.get(self.project[upstream].name.as_str()).copied();
+        let recorded = self.progress.read.get(&self.name_of(upstream)).copied();
         recorded
             .or_else(|| self.progress.as_of.and(self.upstreams[&upstream].as_ref()?.latest_stamp()))
+    }
+
+    /// As the view's entry in the record has it.
+    fn name_of(&self, upstream: ViewId) -> String {
+        self.project[upstream].table.relative_to(&self.project[self.view].table.database)
     }
 
     fn start(&self) -> Option<Moment> {

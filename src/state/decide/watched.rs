@@ -57,8 +57,9 @@ impl ViewState<'_> {
 
     /// Whether it rewrites all that `late` implies, whatever its sources' logs say.
     fn goes_by_clock(&self) -> bool {
-        let is_asked = self.options.force || self.options.on_change == OnChange::KeepHistory;
-        is_asked || self.settled.is_some()
+        let keeps_history = self.on_change() == OnChange::KeepHistory
+            && (self.options.on_change == OnChange::KeepHistory || self.change().is_some());
+        self.options.force || keeps_history || self.settled.is_some()
     }
 
     /// Whether the logs of its inputs tell of all that could change the view's rows.

@@ -276,7 +276,7 @@ impl ViewState<'_> {
     fn stamps(&self, is_read: impl Fn(ViewId, &Progress) -> bool) -> BTreeMap<String, Stamp> {
         let read = self.read_upstreams().filter(|(id, upstream)| is_read(*id, upstream));
         let stamp = |upstream: &Progress| upstream.latest_stamp().unwrap_or(Instant::MIN);
-        read.map(|(id, upstream)| (self.project[id].name.value.clone(), stamp(upstream))).collect()
+        read.map(|(id, upstream)| (self.name_of(id), stamp(upstream))).collect()
     }
 
     fn unread(&self, counts: impl Fn(&Rewrite) -> bool) -> BTreeMap<ViewId, Ranges> {

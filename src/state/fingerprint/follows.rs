@@ -7,7 +7,7 @@ use jiff::civil::date;
 use serde::{Deserialize, Serialize};
 
 use crate::checked::{Checked, Hole, OnTrust, View};
-use crate::time::{Grain, Moment, Ranges};
+use crate::time::{Grain, Moment, Ranges, Reach};
 
 /// One for each place where the query reads a table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Followed {
                 .map(|promise| promise.unwrap_or_default().longest());
             Followed {
                 table: project.table_of(input).to_string(),
-                sample: dependence.follows.backward(period),
+                sample: Reach::new(dependence.follows.uses.clone()).backward(period),
                 late,
                 early,
                 stated: dependence.on_trust.iter().flat_map(stated).collect(),

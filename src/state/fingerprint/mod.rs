@@ -11,6 +11,7 @@ mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use axis::time_axis;
@@ -20,14 +21,14 @@ pub use source::{SourceFingerprint, is_read_by_position};
 pub use tokens::Digest;
 
 use crate::checked;
-use crate::checked::{Checked, Input, PeriodOf, Stored, Template, View};
+use crate::checked::{Checked, History, Input, PeriodOf, Stored, Template, View};
 use crate::model::{self, StorageFormat, StorageKind};
 use crate::time::Grain;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fingerprint {
-    /// The digest of its query, with constants, fields and plain views expanded.
+    /// The digest of its query, with constants, fields and plain views expanded, and of its `history_from`.
     pub query: String,
     /// By the name of each source's table.
     pub sources: BTreeMap<String, SourceFingerprint>,
@@ -59,9 +60,15 @@ pub struct StorageFingerprint {
 impl Fingerprint {
     pub fn of(project: &Checked, view: &View, stored: &Stored) -> Fingerprint {
         let column = |column: &checked::Column| (column.name.clone(), column.stored_ty.to_string());
+        let history = view.history().map(|it| &it.query);
+        let mut digest = query(project, &view.query);
+        if let Some(History { before, query: copying }) = view.history() {
+            let tables = copying.inputs().map(|it| project.table_of(it)).join(" ");
+            digest = Digest::of(&format!("{digest}, and {tables} before {}", before.as_micros()));
+        }
         Fingerprint {
-            query: query(project, &view.query),
-            sources: source::read_by(project, &view.query),
+            query: digest,
+            sources: source::read_by(project, [&view.query].into_iter().chain(history)),
             columns: view.columns.iter().map(column).collect(),
             key: view.increment().map(|increment| key(&increment.key)).or_else(|| merge_key(view)),
             storage: storage(&stored.storage),

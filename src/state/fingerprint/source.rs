@@ -34,9 +34,12 @@ impl SourceFingerprint {
     }
 }
 
-pub fn read_by(project: &Checked, query: &Template) -> BTreeMap<String, SourceFingerprint> {
+pub fn read_by<'a>(
+    project: &Checked,
+    queries: impl Iterator<Item = &'a Template>,
+) -> BTreeMap<String, SourceFingerprint> {
     let mut used = BTreeMap::<SourceId, BTreeSet<usize>>::new();
-    for hole in &query.holes {
+    for hole in queries.flat_map(|query| &query.holes) {
         if let Input::Source(source) = hole.input {
             used.entry(source).or_default().extend(&hole.columns);
         }

@@ -3,6 +3,7 @@
 mod billing;
 mod catalog;
 mod changes;
+mod copied;
 mod crashes;
 mod doctor;
 mod erasing;
@@ -12,9 +13,11 @@ mod lock;
 mod misplaced;
 mod publishing;
 mod runs;
+mod targets;
 mod upkeep;
 mod walk;
 mod watching;
+mod whole;
 
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -107,8 +110,8 @@ impl Site {
     fn pipec(&self, arguments: &str) -> Outcome {
         let words = arguments.split_whitespace().tuple_windows();
         let mut flags = words
-            .filter(|(flag, _)| *flag == "--set")
-            .map(|(_, it)| format!("--set {it} "))
+            .filter(|(flag, _)| matches!(*flag, "--set" | "--target"))
+            .map(|(flag, it)| format!("{flag} {it} "))
             .join("");
         flags += if arguments.starts_with("doctor") { "--doctor" } else { "" };
         self.lake.within_policy(&self.project, &flags, || Outcome::of(&mut self.command(arguments)))

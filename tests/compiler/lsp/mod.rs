@@ -2,6 +2,7 @@
 
 mod client;
 mod completion;
+mod declarations;
 mod diagnostics;
 mod navigation;
 mod protocol;

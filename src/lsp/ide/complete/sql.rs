@@ -69,6 +69,7 @@ impl Index<'_> {
             None => self.columns_of_all(sql, &tables, qualifier),
         };
         if qualifier.is_none() {
+            items.extend(self.names(Space::Function));
             items.extend(all_functions());
         }
         items

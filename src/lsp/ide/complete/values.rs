@@ -81,7 +81,7 @@ fn words(place: &EntryPlace) -> Vec<String> {
         (_, "timezone") => Clock::names().collect(),
         (_, "timeframes") => timeframes.map(String::from).collect(),
         (_, "on") => owned(&[WEEKDAYS, &["last"]].concat()),
-        ("column", "type") => owned(COLUMN_TYPES),
+        ("column" | "parameter", "type") => owned(COLUMN_TYPES),
         ("measure", "type") => owned(MEASURE_TYPES),
         ("dimension", "type") => {
             let dates = timeframes.map(|name| format!("date_{name}"));

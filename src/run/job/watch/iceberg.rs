@@ -214,9 +214,9 @@ impl IcebergLook<'_> {
     /// No period that counts as written has read a later commit: a view saves its entry after each.
     fn read_until(&self) -> Result<Instant> {
         let (session, mut last) = (self.job.run.session, Instant::MIN);
-        for view in &self.job.run.project.views {
+        for view in self.job.run.project.views.iter().filter(|it| !it.is_deferred) {
             if view.query.holes.iter().any(|hole| hole.input == Input::Source(self.id)) {
-                let entry = session.places.entry(&view.name);
+                let entry = session.places.entry(&view.table);
                 session
                     .engine
                     .files

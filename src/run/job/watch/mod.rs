@@ -183,8 +183,8 @@ impl Job<'_> {
     fn places_in(&self, source: SourceId) -> Vec<Stamp> {
         let (project, key) = (self.run.project, watch::key(self.run.project, source));
         let stamps = |it: &Progress| it.watched.get(&key).map(|it| [it.changes, it.losses]);
-        let views = project.views.iter();
-        views.filter_map(|it| self.run.record.with_progress(&it.name, stamps)?).flatten().collect()
+        let views = project.views.iter().filter(|it| !it.is_deferred);
+        views.filter_map(|it| self.run.record.with_progress(&it.table, stamps)?).flatten().collect()
     }
 }
 
