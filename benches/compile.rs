@@ -1,20 +1,16 @@
 //! The time and peak memory of whole `pipec` processes, and how they grow with the job:
 //! `cargo bench --bench compile`.
 
+mod process;
 mod project;
 
-use std::error::Error;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use wait4::Wait4;
+use process::{Result, measure};
+use project::PROJECT;
 
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 type Generator = fn(&Path, usize) -> io::Result<()>;
-
-const RUNS: usize = 7;
 
 /// Each is measured at its size, and at a tenth of it.
 const JOBS: [(&str, Generator, usize); 4] = [
@@ -24,7 +20,6 @@ const JOBS: [(&str, Generator, usize); 4] = [
     ("hourly", hourly, 200),
 ];
 
-const PROJECT: &str = "project: bench { location: \"s3://bench/out/\" }\n";
 const FOLDERS: &str = r#"location: "s3://bench/raw/"
   partition: dt { type: date  format: "yyyy-MM-dd"  start: "2026-01-01"  tracks: ts }
   column: ts { type: timestamp }"#;
@@ -46,35 +41,6 @@ fn main() -> Result {
         }
     }
     Ok(())
-}
-
-struct Cost {
-    time: Duration,
-    peak_bytes: u64,
-}
-
-impl std::fmt::Display for Cost {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{:>9.1?}{:>6} MiB", self.time, self.peak_bytes >> 20)
-    }
-}
-
-/// The run with the median time. Each build goes to a fresh folder.
-fn measure(command: &str, project: &Path) -> Result<Cost> {
-    let (out, mut costs) = (tempfile::tempdir()?, Vec::new());
-    for run in 0..RUNS {
-        let mut pipec = Command::new(env!("CARGO_BIN_EXE_pipec"));
-        pipec.arg(command).arg(project).stdout(Stdio::null()).stderr(Stdio::null());
-        if command == "build" {
-            pipec.args(["--at", "2026-01-15", "--out"]).arg(out.path().join(run.to_string()));
-        }
-        let start = Instant::now();
-        let ended = pipec.spawn()?.wait4()?;
-        assert!(ended.status.success(), "{pipec:?}");
-        costs.push(Cost { time: start.elapsed(), peak_bytes: ended.rusage.maxrss });
-    }
-    costs.sort_by_key(|cost| cost.time);
-    Ok(costs.swap_remove(RUNS / 2))
 }
 
 /// Daily views, each of which reads the one before.

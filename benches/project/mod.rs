@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-const PROJECT: &str = "project: bench { location: \"s3://bench/out/\" }\n";
+pub const PROJECT: &str = "project: bench { location: \"s3://bench/out/\" }\n";
 const DOMAIN: &str = include_str!("domain.pipe");
 const VIEWS_IN_DOMAIN: usize = 10;
 

@@ -83,6 +83,7 @@ impl Earlier {
             Some(())
         };
         view.upstreams.iter_mut().try_for_each(move_input)?;
+        view.lineage.tables.iter_mut().try_for_each(move_input)?;
         view.query.holes.iter_mut().try_for_each(|hole| move_input(&mut hole.input))?;
         let history = view.increment_mut().and_then(|increment| increment.history.as_mut());
         history

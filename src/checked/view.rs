@@ -3,7 +3,7 @@
 use super::{AuditInput, Dependence, Input, Template};
 use crate::diagnostic::{Code, MappedText, Span};
 use crate::model::{Name, OnChange, Seed, Storage, StorageKind, TableName, Trigger};
-use crate::sql::Type;
+use crate::sql::{QueryLineage, Type};
 use crate::time::{Clock, Grain, Moment};
 
 #[derive(Debug, Clone)]
@@ -19,6 +19,8 @@ pub struct View {
     /// The query's own columns, in its order.
     pub columns: Vec<Column>,
     pub query: Template,
+    /// Of the query as it is written, before plain views are inlined.
+    pub lineage: QueryLineage<Input>,
     /// The sources and views, plain ones too, that its query and audits name directly.
     pub upstreams: Vec<Input>,
     pub materialisation: Materialisation,

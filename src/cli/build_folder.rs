@@ -89,6 +89,20 @@ impl<'a> BuildFolder<'a> {
     }
 }
 
+/// Puts one whole file in `folder`, unless a file that pipec did not write has its name.
+pub fn replace_file(folder: &Path, name: &str, text: &str) -> Result {
+    let path = folder.join(name);
+    if matches!(inspect(&path)?, Found::Foreign) {
+        return Err(in_the_way(&path));
+    }
+    fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    let written = TempDir::with_prefix_in(STAGING_PREFIX, folder).and_then(|staging| {
+        let staged = staging.path().join(name);
+        fs::write(&staged, text).and_then(|()| fs::rename(&staged, &path))
+    });
+    written.map_err(Error::io("write", &path))
+}
+
 /// Removes the staging folders of builds that were interrupted. One that stays does no harm.
 fn remove_abandoned(folder: &Path) {
     let age = |entry: &fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();

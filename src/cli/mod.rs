@@ -5,6 +5,7 @@ mod build_folder;
 mod check;
 mod completions;
 pub mod console;
+mod docs;
 mod error;
 mod explain;
 mod fmt;
@@ -58,6 +59,7 @@ enum Command {
     Build(build::Args),
     Plan(plan::Args),
     Graph(graph::Args),
+    Docs(docs::Args),
     Fmt(fmt::Args),
     #[command(flatten)]
     Operate(operate::Command),
@@ -76,6 +78,7 @@ impl Command {
             Self::Build(args) => build::run(&args),
             Self::Plan(args) => plan::run(&args),
             Self::Graph(args) => graph::run(&args),
+            Self::Docs(args) => docs::run(&args),
             Self::Fmt(args) => fmt::run(&args),
             Self::Operate(command) => command.run(),
             Self::Policy(args) => policy::run(&args),

@@ -61,6 +61,21 @@ pub enum Freshness {
     Fresh,
 }
 
+impl Freshness {
+    /// For people, for JSON, and any detail. Programs rely on the second.
+    pub fn words(&self) -> (&'static str, &'static str, Option<&String>) {
+        match self {
+            Freshness::NotBuilt => ("not built", "not-built", None),
+            Freshness::Changed(what) => ("changed", "changed", Some(what)),
+            Freshness::Unfinished => ("unfinished", "unfinished", None),
+            Freshness::Waiting(obstacle) => ("waiting", "waiting", Some(obstacle)),
+            Freshness::Due(why) => ("due", "due", Some(why)),
+            Freshness::Built => ("built", "built", None),
+            Freshness::Fresh => ("fresh", "fresh", None),
+        }
+    }
+}
+
 pub fn status(engine: Engine, project: &Checked, options: &RunOptions) -> Result<Status> {
     let lease = Lease::read(engine.files, &Places::of(project)?.lock())?;
     let now = engine.timer.now();

@@ -18,6 +18,8 @@ mod operate;
 mod quicksight;
 mod reach;
 mod recovery;
+#[cfg(feature = "aws")]
+mod site;
 mod sources;
 mod spans;
 #[path = "../compiler/support.rs"]

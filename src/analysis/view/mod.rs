@@ -20,7 +20,7 @@ use crate::lookml;
 use crate::model::{self, DerivedTable, Storage, ViewBody, ViewQuery};
 use crate::reach::facts::{Lineage, Node, TableTime};
 use crate::sql::tree::Expr;
-use crate::sql::{self, Table, TableColumn, TableId};
+use crate::sql::{self, QueryLineage, Table, TableColumn, TableId};
 
 /// Gives nothing for a view without a schema: an alias, or one whose query has an error.
 pub fn check(
@@ -119,6 +119,7 @@ fn check_derived(
         is_deferred: false,
         columns,
         query: template,
+        lineage: QueryLineage::of(text.as_str(), &query, |id| scope.tables.input(id)),
         upstreams: Vec::new(),
         materialisation,
         allow: derived.allow.iter().map(|code| code.value).collect(),

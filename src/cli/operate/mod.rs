@@ -10,7 +10,7 @@ mod reporter;
 #[cfg(feature = "aws")]
 mod run;
 #[cfg(feature = "aws")]
-mod shared;
+pub(super) mod shared;
 #[cfg(feature = "aws")]
 mod spice;
 #[cfg(feature = "aws")]

@@ -12,7 +12,7 @@ use crate::cli::plan::Format;
 use crate::cli::select::Use;
 use crate::cli::{Result, console};
 use crate::model::MisplacedRows;
-use crate::run::status::{self, Freshness, SourceStatus, Status, ViewStatus};
+use crate::run::status::{self, SourceStatus, Status, ViewStatus};
 use crate::time::{Duration, Grain, Instant, Moment, Ranges};
 
 pub fn run(args: &args::Status) -> Result {
@@ -40,7 +40,7 @@ fn print_text(project: &Checked, status: &Status, now: Instant) -> Result {
         vec![["view", "state", "last run", "age", "next due", "periods"].map(String::from)];
     let mut remarks = Vec::new();
     for it in &status.views {
-        let (view, (state, _, detail)) = (&project[it.view], words(&it.freshness));
+        let (view, (state, _, detail)) = (&project[it.view], it.freshness.words());
         let name = &view.name.value;
         rows.push([
             name.clone(),
@@ -111,7 +111,7 @@ fn to_the_second(digits: Moment) -> String {
 }
 
 fn view_json(project: &Checked, status: &ViewStatus) -> Value {
-    let (view, (_, state, detail)) = (&project[status.view], words(&status.freshness));
+    let (view, (_, state, detail)) = (&project[status.view], status.freshness.words());
     let last_error = status.last_error.as_ref().map(|it| {
         json!({"at": it.at.rfc3339(), "code": it.code, "message": it.message, "query_id": it.query_id})
     });
@@ -144,19 +144,6 @@ fn source_json(project: &Checked, status: &SourceStatus) -> Value {
         "all_seen": status.all_seen.rfc3339(),
         "misplaced": misplaced.collect_vec(),
     })
-}
-
-/// For people, for JSON, and any detail. Programs rely on the second.
-fn words(freshness: &Freshness) -> (&'static str, &'static str, Option<&String>) {
-    match freshness {
-        Freshness::NotBuilt => ("not built", "not-built", None),
-        Freshness::Changed(what) => ("changed", "changed", Some(what)),
-        Freshness::Unfinished => ("unfinished", "unfinished", None),
-        Freshness::Waiting(obstacle) => ("waiting", "waiting", Some(obstacle)),
-        Freshness::Due(why) => ("due", "due", Some(why)),
-        Freshness::Built => ("built", "built", None),
-        Freshness::Fresh => ("fresh", "fresh", None),
-    }
 }
 
 #[cfg(test)]

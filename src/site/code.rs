@@ -1,0 +1,154 @@
+//! The code on a table's page: what its author wrote, its tests, and the script of one run.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::checked::Checked;
+use crate::diagnostic::{Files, Span};
+use crate::emit::WriteScript;
+use crate::lineage::Block;
+use crate::plan::{self, RunRequest, Selection, ViewPlan};
+use crate::syntax::{self, Entry, sql_text};
+use crate::time::Instant;
+
+/// Names the staging tables in a script that is only read.
+const RUN_ID: &str = "example";
+
+#[derive(Clone, Serialize)]
+pub struct Listing {
+    title: &'static str,
+    note: String,
+    text: String,
+}
+
+#[derive(Serialize)]
+pub struct Test {
+    kind: &'static str,
+    name: String,
+    text: String,
+}
+
+pub struct Listings<'a> {
+    files: &'a Files,
+    folder: &'a Path,
+    /// Every block that has a name, by the place of that.
+    blocks: FxHashMap<Span, Written>,
+    /// By the name of a stored view.
+    runs: FxHashMap<&'a str, Listing>,
+}
+
+#[derive(Clone, Copy)]
+struct Written {
+    block: Span,
+    /// The `sql` of its `derived_table`.
+    query: Option<Span>,
+}
+
+impl<'a> Listings<'a> {
+    pub fn new(project: &'a Checked, files: &'a Files, folder: &'a Path, cutoff: Instant) -> Self {
+        // A checked query has its constants and functions expanded, so the files are read again.
+        let mut blocks = FxHashMap::default();
+        for file in crate::compile::parse(files, &mut Vec::new()) {
+            add_blocks(&file.entries, &mut blocks);
+        }
+        let selection = Selection::all(project);
+        let request = RunRequest { cutoff, last_run: None, backfill: None, selection };
+        let plans = plan::increments(project, &request, &mut Vec::new());
+        let run = |plan: &ViewPlan| (project[plan.view].name.as_str(), of_run(project, plan));
+        Listings { files, folder, blocks, runs: plans.par_iter().map(run).collect() }
+    }
+
+    pub fn code(&self, block: Block) -> Vec<Listing> {
+        let written = self.blocks.get(&block.name().span).map(|written| Listing {
+            title: if written.query.is_some() { "As written" } else { "Definition" },
+            note: self.place(block.name().span),
+            text: self.text(written.query.unwrap_or(written.block)),
+        });
+        let run = match block {
+            Block::View(view) if view.stored().is_some() => {
+                let note = "No run can be planned at this time. `pipec plan` says why.";
+                let refused = || Listing::of_run(note.into(), String::new());
+                Some(self.runs.get(view.name.as_str()).map_or_else(refused, Listing::clone))
+            }
+            _ => None,
+        };
+        written.into_iter().chain(run).collect()
+    }
+
+    pub fn tests(&self, block: Block) -> Vec<Test> {
+        let Block::View(view) = block else { return Vec::new() };
+        let audits = view.stored().into_iter().flat_map(|stored| &stored.audits);
+        let test = |name: &crate::model::Name| Test {
+            kind: "audit",
+            name: name.value.clone(),
+            text: self.blocks.get(&name.span).map(|it| self.text(it.block)).unwrap_or_default(),
+        };
+        audits.map(|audit| test(&audit.name)).collect()
+    }
+
+    fn place(&self, span: Span) -> String {
+        let path = Path::new(self.files.name(span.file));
+        let line = self.files.line_at(span.file, span.range().start) + 1;
+        format!("`{}`, line {line}", path.strip_prefix(self.folder).unwrap_or(path).display())
+    }
+
+    /// Without the indentation that its later lines share, up to that of its first.
+    fn text(&self, span: Span) -> String {
+        let file = self.files.text(span.file);
+        let text = &file[span.range()];
+        let first = self.files.line(span.file, self.files.line_at(span.file, span.range().start));
+        let starts_line =
+            file.get(first.start..span.range().start).is_some_and(|it| it.trim().is_empty());
+        let layout = sql_text::layout(text);
+        let own = layout.margin.filter(|_| starts_line).unwrap_or(0);
+        let hang = own.saturating_sub(sql_text::width(&file[first]));
+        let mut lines = layout.lines.into_iter().map(|line| {
+            let indent = line.indent.map_or(0, |indent| indent + hang);
+            format!("{:indent$}{}", "", &text[line.text])
+        });
+        lines.join("\n")
+    }
+}
+
+fn add_blocks(entries: &[Entry], blocks: &mut FxHashMap<Span, Written>) {
+    for entry in entries {
+        let Some(block) = entry.value.as_block() else { continue };
+        if let Some(name) = &block.name {
+            let table = value_of(block, "derived_table").and_then(syntax::Value::as_block);
+            let query = table.and_then(|table| value_of(table, "sql")).map(syntax::Value::span);
+            blocks.insert(name.span, Written { block: entry.span(), query });
+        }
+        add_blocks(&block.entries, blocks);
+    }
+}
+
+fn value_of<'b>(block: &'b syntax::Block, key: &str) -> Option<&'b syntax::Value> {
+    block.entries.iter().find(|entry| entry.key.value == key).map(|entry| &entry.value)
+}
+
+/// Only the first batch is shown, since each repeats the query.
+fn of_run(project: &Checked, plan: &ViewPlan) -> Listing {
+    let (shown, which) = match plan.batches.len() {
+        // The header and the opening steps come before it.
+        batches @ 2.. => (3, format!("The first of {batches} batches of a run")),
+        _ => (usize::MAX, "A run".to_owned()),
+    };
+    let note = format!(
+        "{which} at {}, as `pipec build` writes it",
+        super::time_of_day(project, plan.cutoff)
+    );
+    match WriteScript::new(project, plan, RUN_ID).parts().take(shown).collect() {
+        Ok(text) => Listing::of_run(note, text),
+        Err(problem) => Listing::of_run(format!("No script: {}", problem.message), String::new()),
+    }
+}
+
+impl Listing {
+    fn of_run(note: String, text: String) -> Listing {
+        Listing { title: "In a run", note, text }
+    }
+}
