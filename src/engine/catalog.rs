@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::Error;
@@ -38,6 +39,34 @@ impl CatalogTable {
     pub fn has_column(&self, name: &str) -> bool {
         self.columns.iter().any(|(own, _)| own == name)
     }
+}
+
+/// A table or a view, as Glue lists it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct ListedTable {
+    pub name: String,
+    pub description: Option<String>,
+    pub table_type: Option<String>,
+    pub parameters: BTreeMap<String, String>,
+    pub partition_keys: Vec<ListedColumn>,
+    pub storage_descriptor: ListedStorage,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct ListedStorage {
+    pub columns: Vec<ListedColumn>,
+    pub location: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct ListedColumn {
+    pub name: String,
+    pub r#type: String,
+    pub comment: Option<String>,
+    pub parameters: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

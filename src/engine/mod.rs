@@ -19,7 +19,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 pub use catalog::{
-    BatchCall, CatalogPartition, CatalogTable, PartitionRefusal, TableKind, TableStorage,
+    BatchCall, CatalogPartition, CatalogTable, ListedColumn, ListedTable, PartitionRefusal, TableKind, TableStorage,
 };
 pub use dry_run::DryRun;
 pub use error::{Error, Result, Retry};

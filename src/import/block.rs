@@ -92,6 +92,11 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", escaped(text))
 }
 
+/// A description with nothing in it that the language would take for a constant.
+pub fn prose(text: &str) -> String {
+    text.trim().replace("@{", "@ {")
+}
+
 pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
@@ -112,7 +117,7 @@ pub fn remarks(problem: &Diagnostic) -> String {
     comment(&format!("{}[{}]: {}{label}{help}", code.severity, code.name, problem.message))
 }
 
-fn comment(text: &str) -> String {
+pub fn comment(text: &str) -> String {
     let options = textwrap::Options::new(WIDTH).break_words(false);
     commented_out(&textwrap::fill(
         text,

@@ -38,8 +38,21 @@ const SEQUENCE_FILE: Classes = Classes {
     output: "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
 };
 
+/// Returns whether the files are text with quotes.
+pub fn write(
+    table: &HiveTable,
+    projected: bool,
+    mut properties: PendingProperties,
+    block: &mut SourceBlock,
+) -> bool {
+    write_location(table, projected, &mut properties, block);
+    let is_quoted_text = write_format(table, &mut properties, block);
+    write_table_properties(properties, block);
+    is_quoted_text
+}
+
 /// A projection's template overrides `LOCATION`.
-pub fn write_location(
+fn write_location(
     table: &HiveTable,
     projected: bool,
     properties: &mut PendingProperties,
@@ -101,7 +114,7 @@ pub fn warn_of_placeholder(text: &Text, separator: char, block: &mut SourceBlock
 }
 
 /// Writes `format` and the keys that go with it. Returns whether the files are text with quotes.
-pub fn write_format(
+fn write_format(
     table: &HiveTable,
     table_properties: &mut PendingProperties,
     block: &mut SourceBlock,
@@ -212,7 +225,7 @@ fn is_separator(text: &str) -> bool {
 }
 
 /// Writes the table properties that no key of the source stands for.
-pub fn write_table_properties(mut properties: PendingProperties, block: &mut SourceBlock) {
+fn write_table_properties(mut properties: PendingProperties, block: &mut SourceBlock) {
     let is_open_format = |it: &str| matches!(it.to_lowercase().as_str(), "iceberg" | "delta");
     for key in ["table_type", "spark.sql.sources.provider"] {
         if let Some(kind) = properties.get(key).filter(|kind| is_open_format(kind)) {

@@ -17,7 +17,7 @@ pub fn write(mut table: HiveTable, block: &mut SourceBlock) {
 }
 
 /// A column that is cut into periods comes before a time that is a partition as it stands.
-fn partitioning_time(table: &HiveTable) -> Option<&str> {
+pub fn partitioning_time(table: &HiveTable) -> Option<&str> {
     let is_time = |name: &str| {
         table.columns.iter().any(|column| column.name.value == name && suggestion::is_time(column))
     };

@@ -2,10 +2,15 @@
 //!
 //! This module only translates. The compiler then judges each block, and whatever it refuses is
 //! reported at the SQL that the line came from, so no rule of the language is repeated here.
+//!
+//! `catalog` spells the tables of a database as such statements. `dbt` writes whole projects, and
+//! has the compiler judge them in the same way.
 
 mod block;
+pub mod catalog;
 mod columns;
 mod dates;
+pub mod dbt;
 mod files;
 mod iceberg;
 mod parse;
@@ -96,16 +101,19 @@ fn translate(table: HiveTable, names: &mut TableNames, now: Moment) -> SourceBlo
     if let Some(comment) = &table.comment {
         block.text("description", comment);
     }
+    if let Some(folder) = table.observed.as_ref().and_then(|it| it.folder.as_ref()) {
+        block.comment(&format!("Its files lie in {folder}"));
+    }
     if table.is_iceberg() {
         iceberg::write(table, &mut block);
         return block;
     }
     let mut properties = PendingProperties::new(&table.table_properties, &mut block);
     let projected = projection::is_enabled(&table, &mut properties);
-    files::write_location(&table, projected, &mut properties, &mut block);
-    let is_quoted_text = files::write_format(&table, &mut properties, &mut block);
     let projections = projection::take_all(&table, projected, &mut properties);
-    files::write_table_properties(properties, &mut block);
+    // A table that exists is left to whoever made it, so its source says nothing of its files.
+    let is_quoted_text =
+        table.observed.is_none() && files::write(&table, projected, properties, &mut block);
     if let Some(span) = table.clustered_by {
         let problem = Diagnostic::new(IMPORTED_DIFFERENTLY, "`CLUSTERED BY` is left out")
             .at(span, "a source has no buckets")

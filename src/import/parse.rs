@@ -126,6 +126,7 @@ impl StatementReader<'_> {
             stored_as: clause(Rule::stored_as).and_then(|it| self.stored_as(it)),
             location: clause(Rule::location).and_then(|it| self.string_in(it)),
             table_properties: properties(Rule::table_properties).collect(),
+            observed: None,
         })
     }
 

@@ -19,24 +19,34 @@ pub fn write(
     now: Moment,
     block: &mut SourceBlock,
 ) {
-    if projections.is_none() {
+    if projections.is_none() && table.observed.is_none() {
         warn_of_registered(&table.partitions, block);
     }
-    let finer = dates::finer_fields(&table.partitions, projections.as_deref().unwrap_or_default());
+    let (finer, mut start) = match table.observed.as_ref().and_then(|it| it.dates.clone()) {
+        Some((formats, start)) => (formats.into_iter().map(Some).collect(), Some(start)),
+        None => {
+            let projections = projections.as_deref().unwrap_or_default();
+            (dates::finer_fields(&table.partitions, projections), None)
+        }
+    };
     let finest = finer.iter().flatten().filter_map(|format| format.fields().max()).max();
-    let mut projections = projections.into_iter().flatten().zip(finer);
+    let mut projections = projections.into_iter().flatten();
+    let mut finer = finer.into_iter();
     let mut is_dated = false;
     for partition in &table.partitions {
         open_block("partition", partition, block);
-        let kind = match projections.next() {
-            Some((_, Some(format))) => {
+        let kind = match (projections.next(), finer.next().flatten()) {
+            (_, Some(format)) => {
                 block.push(format!("type: date format: \"{format}\" "), partition.name.span);
+                if let Some(start) = start.take() {
+                    block.push(format!("start: \"{start}\" "), partition.name.span);
+                }
                 Some("date")
             }
-            Some((properties, None)) => {
+            (Some(properties), None) => {
                 ProjectionWriter { partition, properties, block }.write(now, finest)
             }
-            None => {
+            (None, None) => {
                 block.push("type: injected ", partition.name.span);
                 Some("injected")
             }

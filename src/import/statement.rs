@@ -1,6 +1,7 @@
 //! What a statement says, with its strings and names unquoted.
 
 use crate::diagnostic::{Diagnostic, Span, Spanned};
+use crate::time::{Moment, TimeFormat};
 
 pub type Text = Spanned<String>;
 
@@ -11,6 +12,7 @@ pub enum HiveStatement {
     Other,
 }
 
+#[derive(Clone)]
 pub struct HiveTable {
     /// Its parts, in lower case.
     pub name: Spanned<Vec<String>>,
@@ -25,6 +27,18 @@ pub struct HiveTable {
     pub stored_as: Option<StoredAs>,
     pub location: Option<Text>,
     pub table_properties: Vec<Property>,
+    /// Present if the table is known to exist.
+    pub observed: Option<Observed>,
+}
+
+/// What the catalog and the files show, beyond a table's statement.
+#[derive(Clone, Default)]
+pub struct Observed {
+    pub folder: Option<String>,
+    /// Of registered partitions that spell a time: each one's format, and the first folder.
+    pub dates: Option<(Vec<TimeFormat>, Moment)>,
+    /// What a sample says about `tracks` and `late`.
+    pub evidence: Option<String>,
 }
 
 impl HiveTable {
@@ -36,12 +50,14 @@ impl HiveTable {
 }
 
 /// A partition of an Iceberg table, in lower case.
+#[derive(Clone)]
 pub struct Transform {
     /// `day` or `bucket`. Absent if the column's value is the partition's.
     pub function: Option<String>,
     pub column: String,
 }
 
+#[derive(Clone)]
 pub struct HiveColumn {
     /// In lower case.
     pub name: Text,
@@ -49,6 +65,7 @@ pub struct HiveColumn {
     pub comment: Option<Text>,
 }
 
+#[derive(Clone)]
 pub struct DataType {
     /// In lower case.
     pub name: String,
@@ -57,6 +74,7 @@ pub struct DataType {
 }
 
 /// A struct's field, or what an array or a map holds.
+#[derive(Clone)]
 pub struct TypeMember {
     /// In lower case, and in backticks if it was.
     pub name: Option<String>,
@@ -64,6 +82,7 @@ pub struct TypeMember {
     pub comment: Option<Text>,
 }
 
+#[derive(Clone)]
 pub enum StoredAs {
     Keyword(Text),
     Classes { input: Text, output: Text },

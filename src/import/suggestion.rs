@@ -9,13 +9,18 @@ use crate::model::names::excerpt;
 const MAX_CANDIDATES: usize = 5;
 
 pub fn for_date_partition(table: &HiveTable, block: &mut SourceBlock) {
+    if let Some(evidence) = evidence(table) {
+        return block.comment(evidence);
+    }
     block.comment("If each row lies in the folder of its own time, say which column holds that:");
     suggest_tracks(table, block);
 }
 
 /// For a table with no `date` partition.
 pub fn for_source(table: &HiveTable, block: &mut SourceBlock) {
-    if table.partitions.is_empty() {
+    if let Some(evidence) = evidence(table) {
+        return block.comment(evidence);
+    } else if table.partitions.is_empty() {
         block.comment("If rows arrive in the order of a time, say which column holds it:");
     } else {
         block.comment(
@@ -28,12 +33,19 @@ pub fn for_source(table: &HiveTable, block: &mut SourceBlock) {
 
 /// `partitioned` is a time that the table is partitioned by, as it stands in a `source`.
 pub fn for_iceberg(table: &HiveTable, partitioned: Option<&str>, block: &mut SourceBlock) {
+    if let Some(evidence) = evidence(table) {
+        return block.comment(evidence);
+    }
     let Some(column) = partitioned else {
         block.comment("If each row has a time that is never NULL, say which column holds it:");
         return suggest_tracks(table, block);
     };
     block.comment("The table is partitioned by this time. If it is never NULL, say:");
     block.comment(&format!("  tracks: {column}\n  late: \"1 hour\""));
+}
+
+fn evidence(table: &HiveTable) -> Option<&str> {
+    table.observed.as_ref()?.evidence.as_deref()
 }
 
 fn suggest_tracks(table: &HiveTable, block: &mut SourceBlock) {

@@ -34,7 +34,7 @@ const LONGEST_POLL: Duration = Duration::from_secs(2);
 pub struct Athena {
     sdk: Arc<Sdk>,
     client: Client,
-    glue: Glue,
+    pub(super) glue: Glue,
     workgroup: String,
     database: String,
     /// Fetched when it is first needed, since `status` may not be allowed to.

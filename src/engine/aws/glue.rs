@@ -1,5 +1,7 @@
-//! What Athena's own API cannot do in the catalog: partitions in bulk, and a table's old versions.
+//! What Athena's own API cannot do in the catalog: whole definitions, partitions in bulk, and a
+//! table's old versions.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -11,7 +13,7 @@ use super::Sdk;
 use super::failure::Action;
 use super::glue_client::GlueClient;
 use crate::diagnostic::catalog::run as codes;
-use crate::engine::{BatchCall, CatalogPartition, PartitionRefusal, Result, TableStorage};
+use crate::engine::{BatchCall, CatalogPartition, ListedTable, PartitionRefusal, Result, TableStorage};
 use crate::model::TableName;
 
 /// The most that Glue lists or deletes in one call.
@@ -68,6 +70,12 @@ impl Glue {
             let location = it.storage_descriptor["Location"].as_str().unwrap_or_default().into();
             found.push(CatalogPartition { values: it.values, location });
         })?;
+        Ok(found)
+    }
+
+    pub fn tables(&self, database: &str) -> Result<Vec<ListedTable>> {
+        let (request, mut found) = (json!({"DatabaseName": database}), Vec::new());
+        self.each_item("glue:GetTables", &database, request, "TableList", |it| found.push(it))?;
         Ok(found)
     }
 
@@ -160,15 +168,15 @@ impl Glue {
     fn each_item<T: DeserializeOwned>(
         &self,
         action: &str,
-        table: &TableName,
+        resource: &impl Display,
         mut request: Value,
         key: &str,
         mut take: impl FnMut(T),
     ) -> Result<()> {
         loop {
-            let page: Value = self.call(action, table, &request)?;
+            let page: Value = self.call(action, resource, &request)?;
             let items = Option::<Vec<T>>::deserialize(&page[key]).map_err(|error| {
-                Action { action, resource: &table.to_string() }.unanswered(&error)
+                Action { action, resource: &resource.to_string() }.unanswered(&error)
             });
             items?.into_iter().flatten().for_each(&mut take);
             match page["NextToken"].as_str().filter(|token| !token.is_empty()) {
@@ -181,10 +189,10 @@ impl Glue {
     fn call<T: DeserializeOwned>(
         &self,
         action: &str,
-        table: &TableName,
+        resource: &impl Display,
         body: &Value,
     ) -> Result<T> {
-        let (sdk, action) = (&self.0.sdk, Action { action, resource: &table.to_string() });
+        let (sdk, action) = (&self.0.sdk, Action { action, resource: &resource.to_string() });
         sdk.call(&sdk.stop, || self.0.send(action, body))
     }
 }

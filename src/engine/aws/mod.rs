@@ -24,7 +24,7 @@ use tokio::runtime::Runtime;
 use self::athena::Athena;
 use self::s3::S3;
 use super::retry::retrying;
-use super::{Engine, Error, Result, Stop, SystemTimer};
+use super::{Engine, Error, ListedTable, Result, Stop, SystemTimer};
 use crate::diagnostic::catalog::run as codes;
 use crate::model::Settings;
 
@@ -58,6 +58,11 @@ impl Aws {
     pub fn engine(&self) -> Engine<'_> {
         let Aws { sdk, athena, s3 } = self;
         Engine { queries: athena, catalog: athena, files: s3, timer: &SystemTimer, stop: &sdk.stop }
+    }
+
+    /// Every table and view of a database in the account's own catalog.
+    pub fn tables(&self, database: &str) -> Result<Vec<ListedTable>> {
+        self.athena.glue.tables(database)
     }
 
     /// From now on the first signal requests a stop, and the second ends the process.

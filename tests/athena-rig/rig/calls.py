@@ -49,6 +49,8 @@ def calls_of(request: Request) -> list[Call]:
     key, service = signed.groups()
     if service == "s3":
         return [Call(key, f"s3:{action}", resource) for action, resource in _s3(request)]
+    if service == "sts":  # dbt asks whose account it is in, which needs no permission.
+        return []
     operation = request.headers.get("X-Amz-Target", "").rpartition(".")[2]
     body = json.loads(request.get_data() or "{}")
     resource = _glue(operation, body) if service == "glue" else _athena(body)

@@ -1,7 +1,20 @@
 //! A table that is imported and built reads the rows that its own statement reads.
 
-use crate::harness::{Lake, scripts, statements};
-use crate::support::Project;
+#[cfg(feature = "aws")]
+mod catalog;
+#[cfg(feature = "aws")]
+mod dbt;
+
+use crate::harness::{Lake, rig, scripts, statements};
+use crate::support::{Outcome, Project};
+
+/// The binary, with the lake's database as its access key.
+#[cfg_attr(not(feature = "aws"), allow(dead_code))]
+fn pipec(lake: &Lake, project: &Project, arguments: &str) -> Outcome {
+    let mut command = project.command();
+    command.envs(rig::environment()).env("AWS_ACCESS_KEY_ID", &lake.database);
+    Outcome::of(command.args(lake.expand(arguments).split_whitespace()))
+}
 
 /// `definition` is what follows a table's name. A view shows the source as pipec's queries read it.
 #[track_caller]

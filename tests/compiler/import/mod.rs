@@ -1,5 +1,7 @@
 //! `pipec import`, as a command.
 
+mod dbt;
+
 use indoc::indoc;
 
 use crate::support::Project;

@@ -1,0 +1,168 @@
+//! Compiles the new project again and again, and takes back whatever the compiler refuses.
+//!
+//! A refused line is left out, a refused key gives way to the next, a view with no key left is rebuilt
+//! whole, and one that is refused even so stays in dbt. Each is a step down, so it ends.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::blocks::BlockWriter;
+use super::note::Note;
+use super::table::{Role, Table, Tracking};
+use super::text::Text;
+use super::trial::{Judge, Verdict};
+use crate::checked::Checked;
+use crate::compile::compile;
+use crate::diagnostic::{Diagnostic, Files, Span};
+
+pub struct Surroundings<'a> {
+    /// The project's files that are there already, and its new settings.
+    pub files: Files,
+    pub folder: &'a Path,
+    pub database: &'a str,
+    /// The first period of a view for which nothing else gives one.
+    pub start: Option<&'a str>,
+}
+
+/// One compilation of the project.
+pub struct Round {
+    pub files: Files,
+    pub checked: Checked,
+    pub problems: Vec<Diagnostic>,
+    /// One for each table.
+    pub texts: Vec<Text>,
+    /// The table of each new file, by its name.
+    owners: BTreeMap<String, usize>,
+}
+
+/// The tables come after their inputs. Gives the last round, whose errors cannot be taken back.
+pub fn settle(tables: &mut Vec<Table>, around: &Surroundings) -> Round {
+    // A source's time changes what holds of all its readers, so they start again.
+    let (untried, mut tracked) = (tables.clone(), BTreeMap::<String, Tracking>::new());
+    loop {
+        let known = tracked.len();
+        settle_views(tables, around, &mut tracked);
+        if tracked.len() == known {
+            return settle_audits(tables, around);
+        }
+        tables.clone_from(&untried);
+    }
+}
+
+fn settle_views(tables: &mut [Table], around: &Surroundings, tracked: &mut BTreeMap<String, Tracking>) {
+    let (known, mut is_changed) = (tracked.clone(), true);
+    while std::mem::take(&mut is_changed) {
+        for table in tables.iter_mut() {
+            if let Role::Source(tracking) = &mut table.role {
+                *tracking = known.get(&table.name).cloned();
+            }
+        }
+        let round = Round::of(tables, around, false);
+        let (errors, mut is_sound) = (round.errors(), vec![false; tables.len()]);
+        let views = round.checked.views.iter().map(|view| (view.name.as_str(), view));
+        let views: BTreeMap<_, _> = views.collect();
+        for index in 0..tables.len() {
+            // Until its inputs stand, its errors may not be its own.
+            if !tables[index].inputs.iter().all(|&it| is_sound[it]) {
+                continue;
+            }
+            let errors = errors.get(&index).map_or(&[][..], Vec::as_slice);
+            let (earlier, rest) = tables.split_at_mut(index);
+            let table = &mut rest[0];
+            let own = views.get(table.name.as_str()).copied();
+            let judge = Judge { checked: &round.checked, own, earlier, errors, start: around.start };
+            let verdict = match round.leave_out_extras(index, table, errors) {
+                true => Verdict::Changed,
+                false => judge.verdict(table, tracked),
+            };
+            is_sound[index] = matches!(verdict, Verdict::Sound);
+            is_changed |= !matches!(verdict, Verdict::Sound | Verdict::Waits);
+            if let Verdict::Stays(why) = verdict {
+                round.give_up(index, table, why);
+            }
+        }
+    }
+}
+
+/// An audit is refused at its own line, or at the query of a view whose circle it closes.
+fn settle_audits(tables: &mut [Table], around: &Surroundings) -> Round {
+    loop {
+        let round = Round::of(tables, around, true);
+        let errors = round.errors();
+        let mut is_changed = false;
+        for (&index, errors) in &errors {
+            is_changed |= round.leave_out_extras(index, &mut tables[index], errors);
+        }
+        let looks_up = |table: &&mut Table| table.tests.iter().any(|(_, to)| to.is_some());
+        if let Some(error) = errors.values().flatten().next().filter(|_| !is_changed) {
+            let spans = error.primary.iter().chain(&error.secondary).map(|label| label.span);
+            let named = spans.filter_map(|span| round.owner(span)).collect_vec();
+            let suspects = tables.iter_mut().enumerate().filter(|(_, table)| looks_up(table));
+            if let Some((_, table)) = suspects.min_by_key(|(index, _)| !named.contains(index)) {
+                table.tests.iter_mut().for_each(|(_, referenced)| *referenced = None);
+                is_changed = true;
+            }
+        }
+        if !is_changed {
+            return round;
+        }
+    }
+}
+
+impl Round {
+    fn of(tables: &[Table], around: &Surroundings, has_audits: bool) -> Round {
+        let write = |table| {
+            BlockWriter { table, database: around.database, has_audits, text: Text::default() }.finish()
+        };
+        let texts = tables.iter().map(write).collect_vec();
+        let name = |path: &str| around.folder.join(path).to_string_lossy().into_owned();
+        let (mut files, mut owners) = (around.files.clone(), BTreeMap::new());
+        for (index, table) in tables.iter().enumerate().filter(|it| !texts[it.0].text.is_empty()) {
+            files.add(name(&table.path), &texts[index].text);
+            owners.insert(name(&table.path), index);
+        }
+        super::copy_data(&around.files, &mut files);
+        for (index, table) in tables.iter().enumerate() {
+            if let Role::Seed(rows) = &table.role {
+                files.add_data(&name(&table.data_path()), Ok(rows.clone()));
+                owners.insert(name(&table.data_path()), index);
+            }
+        }
+        let compilation = compile(&files, &[]);
+        Round { files, checked: compilation.checked, problems: compilation.problems, texts, owners }
+    }
+
+    fn owner(&self, span: Span) -> Option<usize> {
+        self.owners.get(self.files.name(span.file)).copied()
+    }
+
+    fn errors(&self) -> BTreeMap<usize, Vec<&Diagnostic>> {
+        let errors = self.problems.iter().filter(|it| it.is_error());
+        let owned = errors.filter_map(|it| Some((self.owner(it.span()?)?, it)));
+        owned.into_group_map().into_iter().collect()
+    }
+
+    /// Whether any of the errors is at a line that the block can do without.
+    fn leave_out_extras(&self, index: usize, table: &mut Table, errors: &[&Diagnostic]) -> bool {
+        let known = table.refused.len();
+        for error in errors {
+            let span = error.span().filter(|it| self.files.name(it.file).ends_with(".pipe"));
+            if let Some(what) = span.and_then(|it| self.texts[index].extra_at(it.range().start)) {
+                table.refused.insert(what.clone(), super::trial::reason(error));
+            }
+        }
+        table.refused.len() > known
+    }
+
+    fn give_up(&self, index: usize, table: &mut Table, why: Note) {
+        table.attempt.get_or_insert_with(|| self.texts[index].text.clone());
+        if matches!(table.role, Role::Source(_)) {
+            table.notes.push(why);
+            table.role = Role::Absent;
+        } else {
+            table.stay(why);
+        }
+    }
+}
