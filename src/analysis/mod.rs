@@ -14,6 +14,7 @@ mod scope;
 mod source;
 mod tables;
 mod template;
+mod testing;
 mod view;
 
 use rayon::prelude::*;
@@ -72,6 +73,7 @@ impl Analysis {
         );
         consumers::add(&mut this.tables, problems);
         probe::add_probes(&mut this.tables, problems);
+        testing::add(&mut this.tables, problems);
         let checked = &this.tables.checked;
         let targets = this.tables.project.targets.iter();
         problems.extend(targets.filter_map(|it| target::overlap(it, checked, checked)));

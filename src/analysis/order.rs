@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::tables::CheckedTables;
+use super::testing::audit;
 use crate::diagnostic::catalog::analysis::CYCLIC_VIEW;
 use crate::diagnostic::{Diagnostic, Spanned};
 use crate::lookml;
@@ -25,7 +26,9 @@ pub fn names(project: &Project, view: &DeclaredView) -> Names {
         ViewQuery::Sql { text, .. } => sql::table_names(text),
         ViewQuery::Explore(query) => lookml::table_names(project, query),
     };
-    let in_audits = derived.audits.iter().flat_map(|audit| sql::table_names(&audit.sql));
+    // The audits of a plain view are checked after every view.
+    let audits = derived.audits.iter().filter(|_| derived.storage.is_some());
+    let in_audits = audits.flat_map(audit::table_names);
     Names { in_query, in_audits: in_audits.collect() }
 }
 

@@ -85,6 +85,10 @@ impl Earlier {
         view.upstreams.iter_mut().try_for_each(move_input)?;
         view.lineage.tables.iter_mut().try_for_each(move_input)?;
         view.query.holes.iter_mut().try_for_each(|hole| move_input(&mut hole.input))?;
+        for (_, inlined) in &mut view.inlined {
+            let mut input = Input::View(*inlined);
+            *inlined = move_input(&mut input).and(input.view())?;
+        }
         let history = view.increment_mut().and_then(|increment| increment.history.as_mut());
         history
             .into_iter()

@@ -1,6 +1,8 @@
 //! The sources and views that have been checked so far, as a catalog for those that follow.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +11,7 @@ use crate::checked::{Checked, Input, Source, SourceId, View, ViewId};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::analysis::CYCLIC_VIEW;
 use crate::diagnostic::catalog::sql::UNKNOWN_TABLE;
-use crate::model::{Project, TableName, ViewBody};
+use crate::model::{Name, Project, TableName, ViewBody};
 pub use crate::reach::demand::Axis;
 use crate::reach::facts::{Link, TableTime};
 use crate::sql::{Catalog, Lookup, Table, TableId};
@@ -17,6 +19,9 @@ use crate::time::{Moment, Path};
 
 /// Athena's name for the Glue catalog, which a table's name may start with.
 const CATALOG: &str = "awsdatacatalog";
+
+/// Beyond this many unknown names nothing is suggested, since that compares every pair of names.
+const MAX_SUGGESTIONS: usize = 100;
 
 /// What a query needs to know about a source or a view.
 pub struct KnownTable {
@@ -61,6 +66,7 @@ pub struct CheckedTables {
     ids: FxHashMap<String, Option<TableId>>,
     /// The project's sources, and then its views.
     relations: Vec<Option<(Input, KnownTable)>>,
+    suggestions: AtomicUsize,
 }
 
 impl CheckedTables {
@@ -72,12 +78,19 @@ impl CheckedTables {
             views: Vec::new(),
             exports: Vec::new(),
             datasets: Vec::new(),
+            tests: Vec::new(),
             target: None,
         };
         let count = project.sources.len() + project.views.len();
         let ids = project.broken.iter().map(|name| (name.clone(), None)).collect();
         let relations = (0..count).map(|_| None).collect();
-        let mut tables = CheckedTables { project: Arc::clone(&project), checked, ids, relations };
+        let mut tables = CheckedTables {
+            project: Arc::clone(&project),
+            checked,
+            ids,
+            relations,
+            suggestions: AtomicUsize::new(0),
+        };
         for (index, source) in project.sources.iter().enumerate() {
             tables.declare(&source.name, &source.table, tables.id_of_source(index));
         }
@@ -175,6 +188,24 @@ impl CheckedTables {
     pub fn get(&self, id: TableId) -> Option<(Input, &KnownTable)> {
         let (input, relation) = self.relations.get(id.0 as usize)?.as_ref()?;
         Some((*input, relation))
+    }
+
+    /// The table that a key names. One whose own error has been reported gives nothing.
+    pub fn named(
+        &self,
+        name: &Name,
+        problems: &mut Vec<Diagnostic>,
+    ) -> Option<(Input, &KnownTable)> {
+        let parts: Vec<_> = name.split('.').map(str::to_owned).collect();
+        if matches!(self.table(&parts), Lookup::Unknown) {
+            let message = format!("no source or view is called `{}`", name.escape_debug());
+            let suggests = self.suggestions.fetch_add(1, Relaxed) < MAX_SUGGESTIONS;
+            let problem = Diagnostic::new(UNKNOWN_TABLE, message).at(name.span, "not declared");
+            problems.push(
+                problem.suggest(name, if suggests { self.table_names() } else { Vec::new() }),
+            );
+        }
+        self.get(self.id_named(&parts)?)
     }
 
     pub fn take(&mut self, id: TableId) -> Option<(Input, KnownTable)> {

@@ -5,10 +5,9 @@ use itertools::Itertools;
 use super::scope::QueryScope;
 use super::tables::CheckedTables;
 use crate::athena::MAX_STATEMENT_BYTES;
-use crate::checked::{AuditInput, Column, Conversion, Dependence, Hole, Input, Template, View};
+use crate::checked::{Column, Conversion, Dependence, Hole, Input, Template, View, ViewId};
 use crate::diagnostic::catalog::model::LIMIT_EXCEEDED;
 use crate::diagnostic::{Diagnostic, MappedText, Span, TextRange};
-use crate::model;
 use crate::sql::tree::TableUse;
 use crate::sql::{Query, quote};
 use crate::syntax::sql_text::{Kind, segments, width};
@@ -25,26 +24,7 @@ pub fn of(text: &MappedText, query: &Query, scope: QueryScope) -> Template {
     with_inputs(text, query, scope, |used| scope.tables.input(used.table))
 }
 
-/// `${TABLE}` is the new batch, and the view's own name is its table. An audit that never says
-/// `${TABLE}` can only mean the batch by that name.
-pub fn of_audit(
-    audit: &model::DeclaredAudit,
-    query: &Query,
-    scope: QueryScope,
-) -> Template<AuditInput> {
-    let batches = &audit.batch_references;
-    with_inputs(&audit.sql, query, scope, |used| {
-        let is_batch =
-            batches.is_empty() || batches.contains(&audit.sql.span_of(used.range.clone()));
-        match scope.own.filter(|own| own.table.id == used.table) {
-            Some(_) if is_batch => AuditInput::Batch,
-            Some(_) => AuditInput::Stored,
-            None => AuditInput::Table(scope.tables.input(used.table)),
-        }
-    })
-}
-
-fn with_inputs<I>(
+pub fn with_inputs<I>(
     text: &MappedText,
     query: &Query,
     scope: QueryScope,
@@ -109,6 +89,16 @@ fn plain_view(tables: &CheckedTables, input: Input) -> Option<&View> {
 }
 
 impl Inlined {
+    /// Where the views lie in the template of `query`, which is this text's.
+    pub fn in_template(&self, query: &Query) -> Vec<(TextRange, ViewId)> {
+        let moved = |offset: usize| {
+            let before = query.edits.iter().filter(|edit| edit.range.start < offset);
+            before.fold(offset, |it, edit| it + edit.replacement.len() - edit.range.len())
+        };
+        let views = self.views.iter();
+        views.filter_map(|(at, it)| Some((moved(at.start)..moved(at.end), it.view()?))).collect()
+    }
+
     fn push(
         &mut self,
         template: &Template,

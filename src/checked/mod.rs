@@ -3,6 +3,7 @@
 mod consumers;
 mod source;
 mod template;
+mod testing;
 mod view;
 
 use std::sync::Arc;
@@ -10,9 +11,10 @@ use std::sync::Arc;
 pub use consumers::{DataSet, DataSetColumn, Export, ExportColumn, SpiceType};
 pub use source::{Source, SourceColumn, SourceColumnKind};
 pub use template::{AuditInput, Dependence, Hole, InputKey, OnTrust, Template};
+pub use testing::{Audit, Fixture, Test, TestKind, UnitTest};
 pub use view::{
-    Audit, Column, Conversion, Determinism, History, Increment, Key, Materialisation, Merge,
-    PeriodOf, Stored, View,
+    Column, Conversion, Determinism, History, Increment, Key, Materialisation, Merge, PeriodOf,
+    Stored, View,
 };
 
 use crate::model::{Settings, TableName, Target};
@@ -26,6 +28,8 @@ pub struct Checked {
     /// In the order of their views.
     pub exports: Vec<Export>,
     pub datasets: Vec<DataSet>,
+    /// In the order of their subjects.
+    pub tests: Vec<Test>,
     /// Present if every table and folder here is a target's, but for those of deferred views.
     pub target: Option<ChosenTarget>,
 }
@@ -112,6 +116,11 @@ impl Checked {
     pub fn exports_of(&self, view: ViewId) -> impl Iterator<Item = ExportId> + use<> {
         let first = self.exports.partition_point(|export| export.view < view);
         (first..self.exports.partition_point(|export| export.view <= view)).map(ExportId)
+    }
+
+    pub fn tests_of(&self, subject: Input) -> &[Test] {
+        let first = self.tests.partition_point(|test| test.subject < subject);
+        &self.tests[first..self.tests.partition_point(|test| test.subject <= subject)]
     }
 
     /// The name of its block.

@@ -15,6 +15,12 @@ pub struct Source {
 }
 
 impl Source {
+    /// The index of its `tracks` column.
+    pub fn tracked(&self) -> Option<usize> {
+        let name = self.declared.promises.tracks.as_ref()?;
+        self.columns.iter().position(|column| column.name == name.value)
+    }
+
     /// Whether pipec has to register its new folders, since they are not projected.
     pub fn registers_folders(&self) -> bool {
         let files = self.declared.files.as_ref();

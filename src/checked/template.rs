@@ -50,6 +50,8 @@ pub enum AuditInput {
     Batch,
     /// The audited view's table, as it is before the batch is published.
     Stored,
+    /// That table as it would be afterwards, without the rows that the run has yet to replace.
+    Published,
     Table(Input),
 }
 
@@ -60,10 +62,15 @@ impl<I: Copy> Template<I> {
 }
 
 impl Template<AuditInput> {
+    /// Whether the audit reads rows that earlier batches have written.
+    pub fn reads_own_table(&self) -> bool {
+        self.inputs().any(|it| matches!(it, AuditInput::Stored | AuditInput::Published))
+    }
+
     /// The other tables that the audit reads.
     pub fn tables(&self) -> impl Iterator<Item = Input> {
         self.inputs().filter_map(|input| match input {
-            AuditInput::Batch | AuditInput::Stored => None,
+            AuditInput::Batch | AuditInput::Stored | AuditInput::Published => None,
             AuditInput::Table(table) => Some(table),
         })
     }

@@ -1,9 +1,10 @@
 //! A checked view, and how it is kept.
 
-use super::{AuditInput, Dependence, Input, Template};
-use crate::diagnostic::{Code, MappedText, Span};
+use super::{Audit, Dependence, Input, Template, ViewId};
+use crate::diagnostic::{Code, MappedText, Span, TextRange};
 use crate::model::{Name, OnChange, Seed, Storage, StorageKind, TableName, Trigger};
 use crate::sql::{QueryLineage, Type};
+use crate::syntax::sql_text;
 use crate::time::{Clock, Grain, Moment};
 
 #[derive(Debug, Clone)]
@@ -19,6 +20,8 @@ pub struct View {
     /// The query's own columns, in its order.
     pub columns: Vec<Column>,
     pub query: Template,
+    /// Where each plain view lies in that query's text, with its parentheses.
+    pub inlined: Vec<(TextRange, ViewId)>,
     /// Of the query as it is written, before plain views are inlined.
     pub lineage: QueryLineage<Input>,
     /// The sources and views, plain ones too, that its query and audits name directly.
@@ -178,12 +181,6 @@ pub struct Stored {
 }
 
 #[derive(Debug, Clone)]
-pub struct Audit {
-    pub name: Name,
-    pub query: Template<AuditInput>,
-}
-
-#[derive(Debug, Clone)]
 pub struct Increment {
     pub key: Key,
     pub offset: u32,
@@ -222,6 +219,19 @@ pub struct Key {
     /// The start of a row's period: a `date` from a day upward, and a `timestamp` with no zone
     /// below.
     pub period: PeriodOf,
+}
+
+impl Key {
+    /// Those of the view's `columns` that a row's period may depend on.
+    pub fn columns<'a>(&self, columns: &'a [Column]) -> Vec<&'a Column> {
+        match &self.period {
+            PeriodOf::Column(index) => vec![&columns[*index]],
+            PeriodOf::Derived { expr, .. } => {
+                let words: Vec<_> = sql_text::words(expr.as_str()).collect();
+                columns.iter().filter(|column| words.contains(&column.name)).collect()
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

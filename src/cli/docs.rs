@@ -39,11 +39,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result {
-    let loaded = args.project.load()?;
+    let mut loaded = args.project.load()?;
+    let which = RunArgs { at: args.at.clone(), ..RunArgs::default() };
+    let cutoff = which.cutoff(&loaded.checked.settings.clock)?;
+    let status = args.status.then(|| status(&mut loaded, &args.project, &which)).transpose()?;
     let project = &loaded.checked;
-    let which = RunArgs { at: args.at.clone(), from: None, to: None, select: Vec::new() };
-    let cutoff = which.cutoff(&project.settings.clock)?;
-    let status = args.status.then(|| status(&loaded, &args.project, &which)).transpose()?;
     let site = Site::new(project, &loaded.files, args.project.folder(), cutoff, status.as_ref());
     let page =
         site.page().map_err(|cause| Error::Failed(format!("cannot write {PAGE}: {cause}")))?;
@@ -56,15 +56,15 @@ pub fn run(args: &Args) -> Result {
 }
 
 #[cfg(feature = "aws")]
-fn status(loaded: &Loaded, named: &ProjectArgs, which: &RunArgs) -> Result<Status> {
+fn status(loaded: &mut Loaded, named: &ProjectArgs, which: &RunArgs) -> Result<Status> {
     use super::operate::shared;
 
-    let options = shared::run_options(&loaded.checked, named, which, 1)?;
+    let options = shared::run_options(loaded, named, which, super::select::Use::Inspect, 1)?;
     shared::on_aws(loaded, |engine| crate::run::status::status(engine, &loaded.checked, &options))
 }
 
 #[cfg(not(feature = "aws"))]
-fn status(_: &Loaded, _: &ProjectArgs, _: &RunArgs) -> Result<Status> {
+fn status(_: &mut Loaded, _: &ProjectArgs, _: &RunArgs) -> Result<Status> {
     Err(Error::Usage(
         "`--status` reads the record in S3, and this build of pipec has no AWS SDK; \
          install it again without `--no-default-features`"

@@ -38,6 +38,7 @@ const EXAMPLES: &str = "\
 Examples:
   pipec init shop                  Start a project
   pipec check shop                 Report its problems
+  pipec test shop                  Run its unit tests
   pipec plan shop                  See what a run would read and rewrite
   pipec build shop                 Write its SQL to shop/build/
   pipec explain stale-history      Read about a problem

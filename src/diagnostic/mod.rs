@@ -26,6 +26,8 @@ pub struct Diagnostic {
     pub secondary: Vec<Label>,
     pub help: Option<String>,
     pub fix: Option<Fix>,
+    /// Rows or a query, which are shown line for line below the rest.
+    pub details: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +52,7 @@ impl Diagnostic {
             secondary: Vec::new(),
             help: None,
             fix: None,
+            details: None,
         }
     }
 

@@ -24,6 +24,7 @@ mod writer;
 pub use caveats::{caveats, long_script};
 pub use ddl::{MANAGED_PROPERTY, Owner, SERDE_PROPERTY, format_name, source_settings};
 pub use manifest::Manifest;
+pub use query::audit::all_violations;
 pub use query::{batch_query, full_query, stored_rows};
 pub use question::ask;
 pub use script::{Script, WriteScript, ddl_scripts};

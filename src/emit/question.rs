@@ -1,12 +1,12 @@
 //! Spells a question as SQL.
 
 use super::condition::Condition;
-use super::query::{self, compare, iceberg, sources};
+use super::query::{self, audit, compare, iceberg, sources, unit_test};
 use super::quote::{hive, trino};
 use super::write::keyed;
 use super::writer::SqlWriter;
 use super::{Purpose, Statement};
-use crate::checked::{Checked, Template, View, ViewId};
+use crate::checked::{Checked, Template, TestKind, View, ViewId};
 use crate::diagnostic::MappedText;
 use crate::model::TableName;
 use crate::plan::{Question, TableLayout};
@@ -50,6 +50,13 @@ pub fn ask(project: &Checked, question: Question) -> Statement {
         Question::LongestLived { source, column, ref folders } => {
             sources::longest_lived(project, source, column, folders)
         }
+        Question::AnyRowDuring(source, ref part) => sources::any_row_during(project, source, part),
+        Question::Violations(ref of) => audit::violations(project, of),
+        Question::SomeViolations(ref of, limit) => audit::some_violations(project, of, limit),
+        Question::UnitTest(index, ref asked) => match &project.tests[index].kind {
+            TestKind::Unit(test) => unit_test::ask(project, test, asked),
+            TestKind::Audit(_) => unreachable!("only a unit test is asked about"),
+        },
     };
     Statement { sql, purpose: Purpose::Question(question) }
 }

@@ -173,7 +173,9 @@ fn comment(project: &Checked, step: &Step, part: usize, previous: Option<&Step>)
             &format!("Stop if a row has no {name} partition to go to.")
         }
         (_, TableStep::Audit { audit, .. }) => {
-            &format!("Stop if the audit {} returns a row.", stored.audits[*audit].name.value)
+            let audit = &stored.audits[*audit];
+            let action = if audit.is_warning { "Say" } else { "Stop" };
+            &format!("{action} if the audit {} returns a row.", audit.title())
         }
         (_, TableStep::SwapTable { .. }) => "Point the table at the new files.",
         (_, TableStep::DropPartitions(_)) => {

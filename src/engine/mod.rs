@@ -2,16 +2,21 @@
 //! files and the time.
 //!
 //! `aws` is Athena and S3. `memory` models them for tests, and `dry_run` passes on only what reads.
+//! `trino` answers the queries of unit tests.
 
 #[cfg(feature = "aws")]
 pub mod aws;
 mod catalog;
 mod dry_run;
 mod error;
+#[cfg(feature = "aws")]
+mod http;
 #[cfg(test)]
 pub mod memory;
 mod retry;
 mod stop;
+#[cfg(feature = "aws")]
+pub mod trino;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -19,7 +24,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 pub use catalog::{
-    BatchCall, CatalogPartition, CatalogTable, ListedColumn, ListedTable, PartitionRefusal, TableKind, TableStorage,
+    BatchCall, CatalogPartition, CatalogTable, ListedColumn, ListedTable, PartitionRefusal,
+    TableKind, TableStorage,
 };
 pub use dry_run::DryRun;
 pub use error::{Error, Result, Retry};

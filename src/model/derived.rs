@@ -6,8 +6,8 @@ use super::names::{self, Namespace};
 use super::reader::{Reader, invalid};
 use super::schedule::{self, Datagroups, TRIGGER_KEYS};
 use super::{
-    DeclaredAudit, DeclaredHistory, DeclaredIncrement, DeclaredMerge, DeclaredView, DerivedTable,
-    Name, OnChange, Settings, TrustedReach, ViewBody, ViewQuery, storage, tables, template,
+    DeclaredHistory, DeclaredIncrement, DeclaredMerge, DeclaredView, DerivedTable, Name, OnChange,
+    Settings, TrustedReach, ViewBody, ViewQuery, audit, storage, tables, template,
 };
 use crate::diagnostic::catalog::model::*;
 use crate::diagnostic::{Code, Diagnostic, Files, Spanned, catalog};
@@ -34,15 +34,12 @@ pub fn view(block: Reader, scope: &ViewContext) -> Option<DeclaredView> {
     let body = match block.one_of(&["derived_table", "sql_table_name"]) {
         Some("derived_table") => {
             let table = block.block("derived_table")?;
-            if table.is_whole() && !is_stored(table) {
-                block.forbid(["audit"], NEEDS_STORAGE);
-            }
-            let audits = audits(block, &name);
+            let audits = audit::read_all(block, &name);
             let derived = read(table, &name, query(table, scope), scope)?;
             ViewBody::Derived(Box::new(DerivedTable { audits, ..derived }))
         }
         Some(_) => {
-            block.forbid(["audit"], NEEDS_STORAGE);
+            block.forbid(["audit"], "belongs in the source or view that `sql_table_name` names");
             ViewBody::Alias(tables::written_path(block)?)
         }
         None => {
@@ -201,27 +198,4 @@ pub(super) fn allowed(written: &Spanned<String>, block: Reader) -> Option<Spanne
             block.cx.refuse(problem.suggest(&name, allowable))
         }
     }
-}
-
-/// The `audit` blocks in `owner`, of the table `name`.
-pub fn audits(owner: Reader, name: &Name) -> Vec<DeclaredAudit> {
-    let mut namespace = Namespace::default();
-    let audit = |block: Reader| {
-        let sql = block.require("sql").and_then(|block| block.sql("sql"));
-        let batch_references = sql.iter().flat_map(|sql| {
-            let own = template::references(sql.as_str())
-                .filter(|(_, it)| it.eq_ignore_ascii_case("table"));
-            own.map(|(range, _)| sql.span_of(range))
-        });
-        let batch_references = batch_references.collect();
-        let sql = sql.and_then(|sql| template::expand_tables(&sql, Some(name), block.cx));
-        let name = block.name().filter(|name| namespace.declare(name, block.cx))?;
-        Some(DeclaredAudit {
-            name,
-            batch_references,
-            sql: sql?,
-            span: block.span().through(block.syntax().span),
-        })
-    };
-    owner.blocks("audit").filter_map(audit).collect()
 }

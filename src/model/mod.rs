@@ -1,5 +1,6 @@
 //! What the keys mean: from syntax trees to a project. Binds no query.
 
+pub mod audit;
 mod classes;
 mod constants;
 pub mod csv;
@@ -26,8 +27,10 @@ mod target;
 pub mod template;
 #[cfg(test)]
 mod tests;
+mod unit_test;
 mod view;
 
+pub use audit::{AuditRule, DeclaredAudit};
 pub use classes::*;
 pub use export::{DeclaredExport, ExportFormat};
 pub use project::*;
@@ -37,4 +40,5 @@ pub use resolve::{Overrides, resolve};
 pub use source::*;
 pub use storage::count_writers;
 pub use target::Target;
+pub use unit_test::{DeclaredFixture, DeclaredUnitTest};
 pub use view::*;

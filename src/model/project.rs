@@ -6,7 +6,9 @@ use itertools::Itertools;
 use jiff::civil::{Time, Weekday};
 
 use super::fields::Explores;
-use super::{DeclaredDataSet, DeclaredExport, DeclaredSource, DeclaredView, Target};
+use super::{
+    DeclaredDataSet, DeclaredExport, DeclaredSource, DeclaredUnitTest, DeclaredView, Target,
+};
 use crate::diagnostic::{MappedText, Span, Spanned};
 use crate::sql::quote;
 use crate::time::{Clock, Duration};
@@ -27,6 +29,8 @@ pub struct Project {
     /// The `quicksight` blocks, in order of name.
     pub datasets: Vec<DeclaredDataSet>,
     pub targets: Vec<Target>,
+    /// In order of name.
+    pub unit_tests: Vec<DeclaredUnitTest>,
     /// The names, declared and physical, of sources and views whose errors have been reported.
     pub broken: Vec<String>,
 }

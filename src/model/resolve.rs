@@ -9,6 +9,7 @@ use super::keys::consumers::{EXPORT, QUICKSIGHT};
 use super::keys::explore::EXPLORE;
 use super::keys::project::{CONSTANT, DATAGROUP, FILE, FUNCTION, PROJECT, TARGET};
 use super::keys::source::SOURCE;
+use super::keys::testing::UNIT_TEST;
 use super::keys::view::{SEED, VIEW};
 use super::keys::{self, BlockKind};
 use super::names::Namespace;
@@ -16,7 +17,7 @@ use super::reader::{Context, Reader};
 use super::tables::TableRegistry;
 use super::{
     Project, Target, derived, export, fields, location, quicksight, read_source, schedule, seed,
-    settings, target,
+    settings, target, unit_test,
 };
 use crate::diagnostic::{Diagnostic, Files, Span};
 use crate::syntax::{self, Entry};
@@ -73,13 +74,24 @@ pub fn resolve(
     export::check_folders(&exports, &settings, &sources, &views, &cx);
     let datasets =
         read_named(blocks(&entries, &QUICKSIGHT, &cx), |it| quicksight::read(it, &settings));
+    let unit_tests = read_named(blocks(&entries, &UNIT_TEST, &cx), |it| unit_test::read(it, texts));
     sources.sort_by(|a, b| a.name.cmp(&b.name));
     views.sort_by(|a, b| a.name.cmp(&b.name));
     broken.extend(names_of_unknown_blocks(files));
     let project = if cx.has_given_up() {
         Project::default()
     } else {
-        Project { settings, sources, views, explores, exports, datasets, targets, broken }
+        Project {
+            settings,
+            sources,
+            views,
+            explores,
+            exports,
+            datasets,
+            targets,
+            unit_tests,
+            broken,
+        }
     };
     problems.extend(cx.into_problems().filter(outside_damaged_blocks(files)));
     project

@@ -6,7 +6,7 @@ use super::csv::{self, Sheet};
 use super::derived::{self, ViewContext};
 use super::names::{self, Namespace};
 use super::reader::Reader;
-use super::{DeclaredView, DerivedTable, Seed, ViewBody, ViewQuery, tables};
+use super::{DeclaredView, DerivedTable, Seed, ViewBody, ViewQuery, audit, tables};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::model::INVALID_CSV;
 use crate::sql::{TableColumn, Type};
@@ -39,11 +39,12 @@ pub fn read(block: Reader, scope: &ViewContext) -> Option<DeclaredView> {
     };
     let query = ViewQuery::Sql { text: query?, increment_conditions: Vec::new() };
     let table = DerivedTable::plain(block.cx.tables.physical(&name)?.clone(), query);
+    let audits = audit::read_all(block, &name);
     Some(DeclaredView {
         name,
         description: block.description(),
         tags: derived::tags(block),
-        body: ViewBody::Derived(Box::new(DerivedTable { seed: Some(seed), ..table })),
+        body: ViewBody::Derived(Box::new(DerivedTable { seed: Some(seed), audits, ..table })),
         fields: Default::default(),
     })
 }

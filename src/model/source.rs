@@ -1,7 +1,7 @@
 //! A `source`: data that something else writes.
 
 use super::fields::Fields;
-use super::{Name, TableName};
+use super::{DeclaredAudit, Name, TableName};
 use crate::diagnostic::{Code, MappedText, Spanned};
 use crate::time::{Clock, Duration, Grain, Moment, TimeFormat};
 
@@ -26,6 +26,9 @@ pub struct DeclaredSource {
     /// Whether `run` looks at what has changed in it, and does not go by the clock.
     pub watch: bool,
     pub misplaced_rows: MisplacedRows,
+    /// How old its newest row may be.
+    pub freshness: Option<Spanned<Duration>>,
+    pub audits: Vec<DeclaredAudit>,
     pub fields: Fields,
     /// The warnings about this block that its author accepts.
     pub allow: Vec<Spanned<&'static Code>>,

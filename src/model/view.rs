@@ -1,8 +1,8 @@
 //! A `view`: a query, and how it is stored.
 
 use super::fields::{ExploreQuery, Fields};
-use super::{Name, TableName, Trigger};
-use crate::diagnostic::{Code, MappedText, Span, Spanned};
+use super::{DeclaredAudit, Name, TableName, Trigger};
+use crate::diagnostic::{Code, MappedText, Spanned};
 use crate::time::Duration;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -169,14 +169,4 @@ pub struct TrustedReach {
     pub before: Duration,
     pub after: Duration,
     pub everywhere: bool,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct DeclaredAudit {
-    pub name: Name,
-    /// Where it says `${TABLE}`, which is the new batch.
-    pub batch_references: Vec<Span>,
-    /// With `${TABLE}` expanded to the view's own name.
-    pub sql: MappedText,
-    pub span: Span,
 }

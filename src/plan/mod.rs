@@ -27,7 +27,9 @@ pub use consumers::{SpiceRefresh, export_parts};
 pub use inputs::{InputRead, folder_count, reach_of, taken_on_trust};
 pub use keyed::NewRows;
 pub use layout::{KeyColumn, KeySpelling, StoredColumn, TableLayout};
-pub use question::{IcebergQuestion, Question, RowTimes, SnapshotId, SnapshotPair};
+pub use question::{
+    AuditOf, IcebergQuestion, Question, RowTimes, SnapshotId, SnapshotPair, UnitQuestion,
+};
 pub use reads::{Found, Reads};
 pub use reason::{Reason, WindowCause};
 pub use retention::expired_time;

@@ -1,9 +1,10 @@
-//! The queries that `run`, `verify` and `gc` ask. None of them changes anything.
+//! The queries that `run`, `test`, `status`, `verify` and `gc` ask. None of them changes anything.
 
-use super::Reads;
-use super::steps::StagedKeys;
-use crate::checked::{SourceId, ViewId};
-use crate::time::{Grain, Instant, Interval, Ranges};
+use super::steps::{AuditedBatch, StagedKeys};
+use super::{Reads, Scan};
+use crate::checked::{Checked, SourceId, ViewId};
+use crate::model::Name;
+use crate::time::{Grain, Instant, Interval, Moment, Ranges};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Question {
@@ -44,6 +45,46 @@ pub enum Question {
         column: usize,
         folders: Ranges,
     },
+    /// One row, if the source has any in this part of it.
+    AnyRowDuring(SourceId, Scan),
+    /// For each period in which an audit finds rows: its start if that is known, and how many.
+    Violations(AuditOf),
+    /// Up to this many of those rows.
+    SomeViolations(AuditOf, usize),
+    /// About the unit test at this index of the project's tests.
+    UnitTest(usize, UnitQuestion),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum AuditOf {
+    /// A stored view's audit at this index.
+    Batch(ViewId, usize, AuditedBatch),
+    /// The one at this index of the project's tests.
+    Test(usize),
+}
+
+impl AuditOf {
+    pub fn name<'a>(&self, project: &'a Checked) -> &'a Name {
+        match *self {
+            AuditOf::Batch(view, index, _) => {
+                &project[view].stored().expect("only a stored view has a batch").audits[index].name
+            }
+            AuditOf::Test(index) => project.tests[index].name(),
+        }
+    }
+}
+
+/// Rows that differ come as how many too many there are, or too few if negative, and then their cells.
+#[derive(Debug, Clone, PartialEq)]
+pub enum UnitQuestion {
+    /// How the view's rows differ from those expected, in the columns that are expected.
+    Expectation,
+    /// Each period in which the view has rows, after NULL; and each time in an input, after the index
+    /// of its hole.
+    Times,
+    /// How the rows that a run of each of these periods alone would write differ from the view's. Each
+    /// has its period before its columns.
+    Periods(Vec<Moment>),
 }
 
 /// For each folder of a source with `tracks`: the earliest and the latest time in it, how many rows it

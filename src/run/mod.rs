@@ -1,4 +1,4 @@
-//! Operating a project on an engine: `run`, `status`, `verify`, `gc` and `doctor`.
+//! Operating a project on an engine: `run`, `test`, `status`, `verify`, `gc` and `doctor`.
 //!
 //! `state` decides what a view owes, and `plan` which steps write it. `job` carries those out and
 //! saves the `record` between them, through a `session` that checks the `lock` before each write.
@@ -6,6 +6,7 @@
 mod compare;
 pub mod doctor;
 pub mod gc;
+pub mod health;
 mod job;
 mod lock;
 mod places;
@@ -15,6 +16,7 @@ mod report;
 mod scheduler;
 mod session;
 pub mod status;
+pub mod testing;
 #[cfg(test)]
 mod tests;
 pub mod verify;

@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::checked::Checked;
+use crate::checked::{Checked, Input};
 use crate::diagnostic::{Files, Span};
 use crate::emit::WriteScript;
 use crate::lineage::Block;
+use crate::model::Name;
 use crate::plan::{self, RunRequest, Selection, ViewPlan};
 use crate::syntax::{self, Entry, sql_text};
 use crate::time::Instant;
@@ -79,15 +80,17 @@ impl<'a> Listings<'a> {
         written.into_iter().chain(run).collect()
     }
 
-    pub fn tests(&self, block: Block) -> Vec<Test> {
-        let Block::View(view) = block else { return Vec::new() };
-        let audits = view.stored().into_iter().flat_map(|stored| &stored.audits);
-        let test = |name: &crate::model::Name| Test {
-            kind: "audit",
+    pub fn tests(&self, project: &Checked, input: Input) -> Vec<Test> {
+        let stored = input.view().and_then(|view| project[view].stored());
+        let of_batches = stored.into_iter().flat_map(|it| &it.audits).map(|it| ("audit", &it.name));
+        let others = project.tests_of(input).iter().map(|it| (it.word(), it.name()));
+        let test = |(kind, name): (&'static str, &Name)| Test {
+            kind,
             name: name.value.clone(),
             text: self.blocks.get(&name.span).map(|it| self.text(it.block)).unwrap_or_default(),
         };
-        audits.map(|audit| test(&audit.name)).collect()
+        // A block gives an audit for each of its rules.
+        of_batches.chain(others).dedup().map(test).collect()
     }
 
     fn place(&self, span: Span) -> String {

@@ -42,6 +42,7 @@ pub fn summary(block: Block) -> String {
     match block {
         Block::Source(_) => "source".into(),
         Block::View(view) => match &view.materialisation {
+            Materialisation::Plain if view.seed.is_some() => "seed".into(),
             Materialisation::Plain => "plain view".into(),
             Materialisation::Whole(_) => "rebuilt whole".into(),
             Materialisation::Incremental(_, it) => format!("by {}", it.key.grain),
@@ -82,6 +83,8 @@ fn of_source(source: &Source) -> Vec<Fact> {
     }
     facts.extend(declared.is_iceberg.then(|| ("Format", "Iceberg".into())));
     let folders = declared.folders.as_ref();
+    let freshness = declared.freshness.map(|it| format!("A row at least every {}", it.value));
+    facts.extend(freshness.map(|it| ("Expected", it)));
     facts.extend(folders.map(|it| ("Folders", format!("By {}, in {}", it.grain, it.clock))));
     facts
 }
@@ -89,7 +92,10 @@ fn of_source(source: &Source) -> Vec<Fact> {
 fn of_view(project: &Checked, view: &View) -> Vec<Fact> {
     let mut facts = vec![("Table", format!("`{}`", view.table))];
     let Some(stored) = view.stored() else {
-        facts.push(("Schedule", "None: it is computed whenever it is queried".into()));
+        facts.push(match &view.seed {
+            Some(seed) => ("Rows", format!("{}, from `{}`", seed.rows, seed.file)),
+            None => ("Schedule", "None: it is computed whenever it is queried".into()),
+        });
         return facts;
     };
     facts.push(("Schedule", trigger(project, stored)));

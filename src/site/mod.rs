@@ -15,7 +15,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::checked::Checked;
+use crate::checked::{Checked, Input};
 use crate::diagnostic::Files;
 use crate::lineage::{self, Block, Lineage, edges_into};
 use crate::run::status::Status;
@@ -107,6 +107,10 @@ impl<'a> Site<'a> {
         let tables = lineage.tables.par_iter().zip(layout.boxes);
         let mut tables: Vec<_> =
             tables.map(|(table, at)| Table::new(project, table, &listings, at)).collect();
+        let sources = project.source_ids().map(Input::Source);
+        for input in sources.chain(project.view_ids().map(Input::View)) {
+            tables[lineage::position(project, input)].tests = listings.tests(project, input);
+        }
         for (view, status) in status.into_iter().flat_map(|it| calendar::of_views(project, it)) {
             tables[lineage::position(project, view)].status = Some(status);
         }
@@ -141,7 +145,7 @@ impl<'a> Table<'a> {
             columns: columns.collect(),
             rows: links(&table.rows),
             trust: trust::of(project, block),
-            tests: listings.tests(block),
+            tests: Vec::new(),
             code: listings.code(block),
             status: None,
             at,

@@ -12,6 +12,7 @@ pub mod quote;
 #[cfg(test)]
 mod tests;
 pub mod tree;
+mod trino;
 mod types;
 mod walk;
 
@@ -22,6 +23,7 @@ pub use lineage::{ColumnUse, QueryLineage, Role};
 pub use lint::{lint, output_formats};
 pub use parse::{cte_names, table_names};
 pub use tree::Query;
+pub use trino::for_trino;
 pub use types::{RowField, Type};
 pub use walk::{Part, conjuncts};
 

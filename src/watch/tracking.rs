@@ -44,8 +44,7 @@ pub struct Breach {
 
 impl<'a> Tracking<'a> {
     pub fn of(source: &'a Source) -> Option<Self> {
-        let name = source.declared.promises.tracks.as_ref()?;
-        let column = source.columns.iter().position(|column| column.name == name.value)?;
+        let column = source.tracked()?;
         let is_zoned = matches!(source.columns[column].ty, Type::Timestamp { zoned: true, .. });
         let clock = if is_zoned { Clock::utc() } else { source.declared.clock.clone() };
         Some(Tracking { source, column, clock })

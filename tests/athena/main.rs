@@ -24,5 +24,7 @@ mod sources;
 mod spans;
 #[path = "../compiler/support.rs"]
 mod support;
+#[cfg(feature = "aws")]
+mod unit_tests;
 mod visits;
 mod writing;

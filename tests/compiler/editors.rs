@@ -154,8 +154,9 @@ fn the_snippets_as_offered_make_a_project_without_problems() {
     };
     let source = holding("source", &["column", "dimension", "dimension_group", "measure"]);
     let source = source.replacen("{\n", "{\ncolumn: amount { type: double }\n", 1);
-    let rest =
-        ["project", "constant", "datagroup", "target", "function", "seed"].map(offered).concat();
+    let rest = ["project", "constant", "datagroup", "target", "function", "seed", "unit_test"]
+        .map(offered)
+        .concat();
     let project = crate::support::Project::new(source + &holding("view", &["audit"]) + &rest);
     project.file("countries.csv", "code\n").run("check --deny-warnings").succeeds();
 }

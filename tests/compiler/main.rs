@@ -28,3 +28,4 @@ mod sources;
 mod sql_corpus;
 mod support;
 mod teams;
+mod testing;

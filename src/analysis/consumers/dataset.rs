@@ -25,7 +25,7 @@ pub(super) fn check(
     lags: &mut Lags,
     problems: &mut Vec<Diagnostic>,
 ) -> Option<DataSet> {
-    let (from, relation) = super::origin(tables, &declared.from, problems)?;
+    let (from, relation) = tables.named(&declared.from, problems)?;
     let mut found = Vec::new();
     let checked = check_over(tables, declared, (from, relation), lags, &mut found);
     found.retain(|problem| !declared.allow.iter().any(|allowed| allowed.value == problem.code));

@@ -18,7 +18,7 @@ pub(super) fn check(
     declared: &model::DeclaredExport,
     problems: &mut Vec<Diagnostic>,
 ) -> Option<Export> {
-    let (input, relation) = super::origin(tables, &declared.from, problems)?;
+    let (input, relation) = tables.named(&declared.from, problems)?;
     if relation.table.columns.iter().any(|column| column.ty.has_error()) {
         return None;
     }

@@ -13,8 +13,9 @@ pub use storable::finite_only;
 use super::draft::{QueryDraft, ViewDraft};
 use super::scope::QueryScope;
 use super::tables::{CheckedTables, KnownTable, Nature};
+use super::testing::audit::Audited;
 use super::{clocks, increment, keyed, template};
-use crate::checked::{Audit, Column, Materialisation, Stored, Template, View};
+use crate::checked::{Column, Materialisation, Stored, Template, View};
 use crate::diagnostic::Diagnostic;
 use crate::lookml;
 use crate::model::{self, DerivedTable, Storage, ViewBody, ViewQuery};
@@ -70,7 +71,7 @@ fn check_derived(
     let mut template = template::of(text, &query, scope);
     let mut upstreams = template.inputs().collect_vec();
 
-    let mut materialisation = Materialisation::Plain;
+    let (mut materialisation, mut inlined_views) = (Materialisation::Plain, Vec::new());
     if let Some(storage) = &derived.storage {
         let sql = QueryDraft {
             scope,
@@ -103,7 +104,8 @@ fn check_derived(
                 let inlined = inlined.map_err(|problem| problems.push(problem)).ok()?;
                 let (text, query) =
                     (&inlined.text, &sql::check_query(&inlined.text, &scope, problems)?);
-                template = template::of(text, query, scope);
+                (template, inlined_views) =
+                    (template::of(text, query, scope), inlined.in_template(query));
                 let sql = QueryDraft { text, query, inlined: &inlined.views, ..sql };
                 store(sql, &scope.lineage(query), &mut template, problems)
             }
@@ -119,6 +121,7 @@ fn check_derived(
         is_deferred: false,
         columns,
         query: template,
+        inlined: inlined_views,
         lineage: QueryLineage::of(text.as_str(), &query, |id| scope.tables.input(id)),
         upstreams: Vec::new(),
         materialisation,
@@ -185,15 +188,14 @@ impl ViewDraft<'_> {
         }
         let bucket_column =
             layout::check(self, storage, increment.as_ref().map(|it| &it.key), problems);
-        let scope = self.sql.scope.with(relation);
-        let audits = self.derived.audits.iter().filter_map(|audit| {
-            let query = sql::check_query(&audit.sql, &scope, problems)?;
-            sql::lint(&audit.sql, &query, problems);
-            Some(Audit {
-                name: audit.name.clone(),
-                query: template::of_audit(audit, &query, scope),
-            })
-        });
+        let audited = Audited {
+            scope: self.sql.scope.with(relation),
+            table: &relation.table,
+            columns: self.columns,
+            increment: increment.as_ref(),
+            merge: merge.as_ref(),
+        };
+        let audits = self.derived.audits.iter().filter_map(|audit| audited.check(audit, problems));
         let stored = Stored {
             storage: storage.clone(),
             trigger: self.derived.trigger.clone(),

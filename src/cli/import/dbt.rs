@@ -48,7 +48,8 @@ pub fn run(folder: &Path, args: &super::Args) -> Result {
     let catalog = read(&target.join("catalog.json"), "dbt docs generate")?;
     let results = read::<RunResults>(&target.join("run_results.json"), "");
     let was_full_refresh = results.is_ok_and(|it| it.is_full_refresh_of(&manifest));
-    let input = Input { manifest, catalog, was_full_refresh, folder: &project, select: &args.select };
+    let input =
+        Input { manifest, catalog, was_full_refresh, folder: &project, select: &args.select };
     let output = Output {
         folder: out,
         files: existing(out)?,
@@ -70,13 +71,18 @@ pub fn run(folder: &Path, args: &super::Args) -> Result {
         imported.staying,
         count(imported.warnings, "warning"),
     ));
-    if imported.problems.iter().any(Diagnostic::is_error) { Err(failure(&imported.problems)) } else { Ok(()) }
+    if imported.problems.iter().any(Diagnostic::is_error) {
+        Err(failure(&imported.problems))
+    } else {
+        Ok(())
+    }
 }
 
 /// That of dbt's project, and that of its manifest.
 fn folders(named: &Path) -> Result<(PathBuf, PathBuf)> {
     if !named.is_dir() {
-        let message = format!("`{}` is not a folder; name dbt's project, or its `target`", named.display());
+        let message =
+            format!("`{}` is not a folder; name dbt's project, or its `target`", named.display());
         Err(Error::Usage(message))
     } else if !named.join("manifest.json").exists() {
         Ok((named.into(), named.join("target")))

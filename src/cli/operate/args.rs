@@ -1,4 +1,6 @@
-//! The flags of `run`, `status`, `verify`, `gc` and `doctor`.
+//! The flags of `run`, `test`, `status`, `verify`, `gc` and `doctor`.
+
+use std::path::PathBuf;
 
 use crate::cli::options::RunArgs;
 use crate::cli::plan::Format;
@@ -70,15 +72,47 @@ pub struct Run {
     pub run: RunArgs,
 }
 
+/// Run the unit tests, and the audits of sources, seeds and plain views
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+--select and --exclude also take the name of a unit test, or of a source.
+
+Examples:
+  pipec test --trino http://localhost:8080
+  pipec test shop --select daily_sales+ --junit results.xml")]
+pub struct Test {
+    #[command(flatten)]
+    pub common: Common,
+
+    /// Use this Trino, with no AWS account, and skip the audits that read a table
+    #[arg(long, value_name = "URL", value_parser = http_url)]
+    pub trino: Option<String>,
+
+    /// Also write the results to this file, as JUnit's XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub select: SelectArgs,
+
+    #[command(flatten)]
+    pub jobs: Jobs,
+}
+
 /// Show each stored view's freshness, gaps and last error
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   pipec status
+  pipec status --check
   pipec status shop --format json")]
 pub struct Status {
     #[command(flatten)]
     pub common: Common,
+
+    /// Exit with 1 if a source is stale, or a view is overdue, changed, unfinished or failed
+    #[arg(long)]
+    pub check: bool,
 
     /// Judge what is due at this time [default: now]
     #[arg(long, value_name = "TIME")]
@@ -185,6 +219,14 @@ pub struct Lock {
     #[arg(long = "lock-ttl", value_name = "DURATION", default_value = "5 minutes")]
     #[arg(value_parser = lock_ttl)]
     pub ttl: Duration,
+}
+
+fn http_url(text: &str) -> Result<String, &'static str> {
+    match text.strip_prefix("http://").or(text.strip_prefix("https://")) {
+        Some(rest) if rest.contains('@') => Err("expected no user and no password"),
+        Some(_) => Ok(text.into()),
+        None => Err("expected an address like `http://localhost:8080`"),
+    }
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

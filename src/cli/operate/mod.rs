@@ -6,6 +6,8 @@ mod doctor;
 #[cfg(feature = "aws")]
 mod gc;
 #[cfg(feature = "aws")]
+mod junit;
+#[cfg(feature = "aws")]
 mod reporter;
 #[cfg(feature = "aws")]
 mod run;
@@ -15,6 +17,8 @@ pub(super) mod shared;
 mod spice;
 #[cfg(feature = "aws")]
 mod status;
+#[cfg(feature = "aws")]
+mod test;
 #[cfg(feature = "aws")]
 mod verify;
 
@@ -26,6 +30,7 @@ use super::Result;
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     Run(args::Run),
+    Test(args::Test),
     Status(args::Status),
     Verify(args::Verify),
     Gc(args::Gc),
@@ -37,6 +42,7 @@ impl Command {
     pub fn run(self) -> Result {
         match self {
             Self::Run(args) => run::run(&args),
+            Self::Test(args) => test::run(&args),
             Self::Status(args) => status::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Gc(args) => gc::run(&args),
@@ -46,7 +52,7 @@ impl Command {
 
     #[cfg(not(feature = "aws"))]
     pub fn run(self) -> Result {
-        Err(left_out("`run`, `status`, `verify`, `gc` and `doctor` were"))
+        Err(left_out("`run`, `test`, `status`, `verify`, `gc` and `doctor` were"))
     }
 }
 

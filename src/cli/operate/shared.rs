@@ -10,7 +10,7 @@ use crate::checked::{Checked, View};
 use crate::cli::options::{RunArgs, fresh_run_id};
 use crate::cli::project::{self, Loaded, ProjectArgs};
 use crate::cli::select::Use;
-use crate::cli::{Result, console};
+use crate::cli::{Error, Result, console};
 use crate::engine::aws::Aws;
 use crate::engine::{self, Engine, ObjectStore};
 use crate::plan::ViewPlan;
@@ -26,8 +26,18 @@ pub fn load(
     jobs: u8,
 ) -> Result<(Loaded, RunOptions)> {
     let mut loaded = named.load()?;
-    let request = which.request(&mut loaded, purpose)?;
-    Ok((loaded, RunOptions::new(request, jobs.into(), run_command(named))))
+    let options = run_options(&mut loaded, named, which, purpose, jobs)?;
+    Ok((loaded, options))
+}
+
+pub fn run_options(
+    loaded: &mut Loaded,
+    named: &ProjectArgs,
+    which: &RunArgs,
+    purpose: Use,
+    jobs: u8,
+) -> Result<RunOptions> {
+    Ok(RunOptions::new(which.request(loaded, purpose)?, jobs.into(), run_command(named)))
 }
 
 fn run_command(project: &ProjectArgs) -> String {
@@ -82,11 +92,14 @@ fn connected<T>(loaded: &Loaded, work: impl FnOnce(&Aws) -> engine::Result<T>) -
     let project = &loaded.checked;
     let aws =
         Places::of(project).and_then(|places| Aws::connect(&project.settings, places.results()));
-    aws.and_then(|aws| work(&aws)).map_err(|error| {
-        let problems = [error.diagnostic()];
-        console::draw(&loaded.files, &problems);
-        project::failure(&problems)
-    })
+    aws.and_then(|aws| work(&aws)).map_err(|error| fatal(loaded, &error))
+}
+
+/// Draws an error that ends the whole command.
+pub fn fatal(loaded: &Loaded, error: &engine::Error) -> Error {
+    let problems = [error.diagnostic()];
+    console::draw(&loaded.files, &problems);
+    project::failure(&problems)
 }
 
 /// Draws the errors, and fails if there are any.
@@ -104,6 +117,7 @@ pub fn error_json(loaded: &Loaded, error: &engine::Error) -> Value {
         "code": problem.code.name,
         "message": problem.message,
         "help": problem.help,
+        "details": problem.details,
         "query_id": error.query_id,
         "file": problem.span().map(|span| files.name(span.file)),
         "line": problem.span().map(|span| files.position(span.file, span.range().start).line),

@@ -5,28 +5,46 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::args;
+use super::reporter::Reporter;
 use super::shared::{self, label};
 use crate::checked::Checked;
 use crate::cli::options::RunArgs;
 use crate::cli::plan::Format;
 use crate::cli::select::Use;
-use crate::cli::{Result, console};
+use crate::cli::{Error, Result, console};
 use crate::model::MisplacedRows;
+use crate::run::health::{self, Fault};
 use crate::run::status::{self, SourceStatus, Status, ViewStatus};
 use crate::time::{Duration, Grain, Instant, Moment, Ranges};
 
+/// For the questions of `--check`.
+const JOBS: u8 = 4;
+
 pub fn run(args: &args::Status) -> Result {
     let which = RunArgs { at: args.at.clone(), select: args.select.clone(), ..RunArgs::default() };
-    let (loaded, options) = shared::load(&args.common.project, &which, Use::Inspect, 1)?;
-    let project = &loaded.checked;
-    let status = shared::on_aws(&loaded, |engine| status::status(engine, project, &options))?;
+    let (loaded, options) = shared::load(&args.common.project, &which, Use::Inspect, JOBS)?;
+    let (project, reporter) = (&loaded.checked, Reporter::new(&loaded, true));
+    let (status, faults) = shared::on_aws(&loaded, |engine| {
+        let status = status::status(engine, project, &options)?;
+        let faults =
+            args.check.then(|| health::faults(engine, project, &options, &status, &reporter));
+        Ok((status, faults.transpose()?))
+    })?;
+    let fault_json = |it: &Fault| json!({"name": project.name_of(it.subject), "kind": it.kind, "detail": it.detail});
     match args.common.format {
-        Format::Text => print_text(project, &status, options.request.cutoff),
+        Format::Text => print_text(project, &status, options.request.cutoff)?,
         Format::Json => shared::print_json(&json!({
             "lock": status.lock.map(|it| json!({"holder": it.holder, "since": it.since, "expires": it.expires})),
             "views": status.views.iter().map(|view| view_json(project, view)).collect_vec(),
             "sources": status.sources.iter().map(|it| source_json(project, it)).collect_vec(),
-        })),
+            "faults": faults.as_ref().map(|it| it.iter().map(fault_json).collect_vec()),
+        }))?,
+    }
+    let line =
+        |it: &Fault| format!("\n  {}: {}: {}", project.name_of(it.subject), it.kind, it.detail);
+    match faults.iter().flatten().map(line).join("") {
+        lines if lines.is_empty() => Ok(()),
+        lines => Err(Error::Failed(format!("the check failed:{lines}"))),
     }
 }
 

@@ -200,4 +200,11 @@ codes! {
     /// source. Its folders, `<location>/<database>/`, must neither hold nor lie in one of production's.
     /// Give it another `database` or another `location`.
     Error TARGET_OVERLAPS = "target-overlaps";
+
+    /// A unit test's rows do not fit its view.
+    ///
+    /// Each source that the view reads needs a `given`. So do the sources behind a view that has none,
+    /// since that is then computed from its own query. Rows in `sql` may read no table, and each of
+    /// their columns must be named for one of the table's.
+    Error INVALID_TEST = "invalid-test";
 }

@@ -136,11 +136,36 @@ codes! {
     /// `aws glue batch-delete-table-version` frees.
     Error QUERY_FAILED = "query-failed";
 
-    /// An audit returned rows, so the batch was not published.
+    /// An audit returned rows.
     ///
-    /// Readers still see the old rows, and the views below wait. Correct the data or the audit,
-    /// and the next run writes the batch.
+    /// In a run, the batch was not published. Readers still see the old rows, and the views below
+    /// wait. Correct the data or the audit, and the next run writes the batch.
     Error AUDIT_FAILED = "audit-failed";
+
+    /// An audit with `severity: warn` returned rows.
+    ///
+    /// The batch was published all the same. Correct the data, or remove the `severity` to have such
+    /// rows stop the write.
+    Warning AUDIT_WARNING = "audit-warning";
+
+    /// A unit test's view gave other rows than the test expects.
+    ///
+    /// The table shows each row that is missing or unexpected, in the columns of `expect`. The order
+    /// of rows does not count, and how often each occurs does.
+    Error TEST_FAILED = "test-failed";
+
+    /// On a unit test's rows, a run would write other rows than the view's query gives.
+    ///
+    /// A run reads only what each period is known to depend on, and one of the test's rows lies
+    /// beyond that. Widen the view's `reach`, or the source's `lifetime`, `within`, `late` or `early`.
+    /// If real rows never lie there, correct the test's. A `tracks` column must not be left NULL.
+    Error PERIOD_DIFFERS = "period-differs";
+
+    /// The server that `--trino` names did not answer as Trino does.
+    ///
+    /// Give its address with the scheme and the port, as in `http://localhost:8080`. It must accept
+    /// the user `pipec` with no password.
+    Error TRINO_UNREACHABLE = "trino-unreachable";
 
     /// Another runner is working on this database.
     ///

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
 
 use super::excerpt::Excerpt;
-use super::presentable;
+use super::{presentable, printable};
 use crate::diagnostic::{Diagnostic, Files, Severity};
 
 /// Nobody reads more drawings than this. The other formats list every problem.
@@ -30,6 +30,9 @@ pub fn write(
         let mut drawing = String::new();
         handler.render_report(&mut drawing, &report).map_err(io::Error::other)?;
         writeln!(out, "{drawing}")?;
+        if let Some(details) = &problem.details {
+            writeln!(out, "{}\n", details.chars().map(printable).collect::<String>())?;
+        }
     }
     if problems.len() > MAX_DRAWN {
         let more = problems.len() - MAX_DRAWN;

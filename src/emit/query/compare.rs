@@ -1,7 +1,8 @@
 //! The query with which `verify` compares a table with its view.
 
+use super::rows::period_of;
 use super::{Rows, stored_rows};
-use crate::checked::{Checked, Column, Determinism, PeriodOf, View, ViewId};
+use crate::checked::{Checked, Column, Determinism, View, ViewId};
 use crate::diagnostic::MappedText;
 use crate::emit::quote::trino;
 use crate::emit::writer::SqlWriter;
@@ -38,22 +39,23 @@ pub fn differing_periods(project: &Checked, id: ViewId, reads: &Reads, pruned: b
 }
 
 fn write_side(view: &View, side: i8, sql: &mut SqlWriter, rows: impl FnOnce(&mut SqlWriter)) {
-    let period = match view.increment().map(|increment| &increment.key.period) {
-        Some(PeriodOf::Column(index)) => trino::name(&view.columns[*index].name),
-        Some(PeriodOf::Derived { expr, .. }) => expr.as_str().to_owned(),
-        None => "CAST(NULL AS date)".to_owned(),
-    };
+    let period =
+        view.increment().map_or("CAST(NULL AS date)".into(), |it| period_of(view, &it.key));
     sql.line("SELECT ")
         .list([side.to_string(), period].into_iter().chain(view.columns.iter().map(comparable)));
     sql.line("FROM ").parenthesized(rows).push(" AS side");
 }
 
 /// Leaves out whatever depends on the order in which rows came, as a sum's last digits do.
-fn comparable(column: &Column) -> String {
+pub(super) fn comparable(column: &Column) -> String {
+    if column.determinism == Determinism::Arbitrary { "0".into() } else { normalised(column) }
+}
+
+/// The same, but it keeps a value that the engine picked from several.
+pub(super) fn normalised(column: &Column) -> String {
     let name = trino::name(&column.name);
     let is_sortable = |ty: &Type| ty.is_orderable() && ty.parts().next().is_none();
     match column.stored_ty {
-        _ if column.determinism == Determinism::Arbitrary => "0".into(),
         Type::Array(ref element) if column.determinism == Determinism::AnyOrder => {
             format!("{}({name})", if is_sortable(element) { "array_sort" } else { "cardinality" })
         }

@@ -1,13 +1,16 @@
 //! Queries: an author's text with its holes filled, and its rows cut to a batch's periods.
 
+pub mod audit;
 mod authored;
 pub mod compare;
+mod fixtures;
 mod folders;
 pub mod iceberg;
 pub mod keys;
 mod rows;
 mod scan;
 pub mod sources;
+pub mod unit_test;
 
 use super::condition::Condition;
 use super::quote::trino;
@@ -19,7 +22,7 @@ use crate::plan::TableLayout;
 use crate::time::Interval;
 
 pub use rows::Rows;
-pub use scan::{write_audit, write_input, write_query};
+pub use scan::{write_input, write_query};
 
 /// A trigger's or a source's query, over all the data. It may end in a line comment.
 pub fn query(project: &Checked, template: &Template) -> MappedText {

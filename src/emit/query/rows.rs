@@ -1,7 +1,7 @@
 //! A view's rows as they are stored: converted, given their period, and cut to a batch.
 
 use super::scan::{write_keyed_query, write_query};
-use crate::checked::{Checked, Column, Conversion, Key, PeriodOf, Template, View, ViewId};
+use crate::checked::{Checked, Column, Conversion, History, Key, PeriodOf, Template, View, ViewId};
 use crate::emit::condition::Condition;
 use crate::emit::quote::trino;
 use crate::emit::writer::SqlWriter;
@@ -20,10 +20,19 @@ pub struct Rows<'a> {
     periods: Option<Interval>,
     /// Whether some column is stored as another type than the query gives.
     converts: bool,
-    /// Of a keyed table: the keys whose rows are wanted.
-    keys: Option<&'a StagedKeys>,
-    /// Present if the rows are copied by this query, in place of the view's own.
-    copied_by: Option<&'a Template>,
+    origin: Origin<'a>,
+}
+
+/// The query that gives the rows.
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    Own,
+    /// The view's own, of which only these keys are wanted.
+    Keys(&'a StagedKeys),
+    /// That of its `history_from`.
+    History(&'a Template),
+    /// One that gives the same columns as the view's own.
+    Written(&'a dyn Fn(&mut SqlWriter)),
 }
 
 impl<'a> Rows<'a> {
@@ -34,7 +43,7 @@ impl<'a> Rows<'a> {
 
     /// At least the rows of these keys. Those of any other may be wrong.
     pub fn of_keys(project: &'a Checked, view: ViewId, reads: Reads, keys: &'a StagedKeys) -> Self {
-        Self { keys: Some(keys), ..Self::new(project, view, reads, None) }
+        Self { origin: Origin::Keys(keys), ..Self::new(project, view, reads, None) }
     }
 
     /// The rows of `periods`, from a query that reads every input whole.
@@ -45,7 +54,23 @@ impl<'a> Rows<'a> {
     fn new(project: &'a Checked, view: ViewId, reads: Reads, periods: Option<Interval>) -> Self {
         let view = &project[view];
         let converts = view.columns.iter().any(|column| column.conversion != Conversion::None);
-        Self { project, view, reads, periods, converts, keys: None, copied_by: None }
+        Self { project, view, reads, periods, converts, origin: Origin::Own }
+    }
+
+    /// The rows of `periods`, from what `query` writes in place of the view's own.
+    pub fn of_query(
+        project: &'a Checked,
+        view: ViewId,
+        periods: Option<Interval>,
+        query: &'a dyn Fn(&mut SqlWriter),
+    ) -> Self {
+        Self { origin: Origin::Written(query), ..Self::in_full(project, view, periods) }
+    }
+
+    /// For a query whose columns are already as they are stored.
+    #[must_use]
+    pub fn unconverted(self) -> Self {
+        Self { converts: false, ..self }
     }
 
     /// The rows of `periods` in the view's `history_from`, which are already as they are stored.
@@ -54,13 +79,17 @@ impl<'a> Rows<'a> {
     }
 
     fn copied(self) -> Self {
-        let copied_by = self.view.history().map(|history| &history.query);
-        Self { reads: Batch::Whole.into(), converts: false, copied_by, ..self }
+        let origin = self.view.history().map_or(self.origin, |it| Origin::History(&it.query));
+        Self { reads: Batch::Whole.into(), origin, ..self.unconverted() }
+    }
+
+    fn history(&self) -> Option<&'a History> {
+        self.view.history().filter(|_| matches!(self.origin, Origin::Own))
     }
 
     /// Those that are copied, and those that are computed. Never none.
     fn parts(&self) -> Vec<Self> {
-        let Some(history) = self.view.history() else { return vec![self.clone()] };
+        let Some(history) = self.history() else { return vec![self.clone()] };
         let all = self.periods.unwrap_or(Interval::ALL);
         let [early, late] = [Interval::before(history.before), Interval::since(history.before)]
             .map(|side| Self { periods: Some(all.intersect(side)), ..self.clone() });
@@ -83,16 +112,8 @@ impl<'a> Rows<'a> {
     /// Selects `label` and the key of each row whose key is NULL, or lies in its periods and starts none.
     pub fn write_strays(&self, label: &str, sql: &mut SqlWriter) {
         let Some((key, periods)) = self.key().zip(self.periods) else { return };
-        let (unit, length) = match key.grain {
-            Grain::Fixed(micros) => ("minute", micros / Duration::MINUTE.micros),
-            Grain::Day => ("day", 1),
-            Grain::Week(_) => ("day", 7),
-            Grain::Months { length, .. } => ("month", length.into()),
-        };
-        let (period, first) = (self.period(key), literal_of(key)(periods.start));
-        let floor = format!(
-            "date_add('{unit}', date_diff('{unit}', {first}, {period}) / {length} * {length}, {first})"
-        );
+        let period = period_of(self.view, key);
+        let floor = floor(key.grain, &period, &literal_of(key)(periods.start));
         sql.line(format!(
             "SELECT {} || coalesce(CAST({period} AS varchar), 'NULL')",
             trino::string(label)
@@ -108,7 +129,7 @@ impl<'a> Rows<'a> {
 
     /// Selects the query's own columns.
     pub fn write_own_columns(&self, sql: &mut SqlWriter) {
-        if self.periods.is_none() && !self.converts && self.view.history().is_none() {
+        if self.periods.is_none() && !self.converts && self.history().is_none() {
             return self.write_query(sql);
         }
         self.write_parts(|part| self.view.columns.iter().map(|it| part.item(it)).collect(), sql);
@@ -154,21 +175,19 @@ impl<'a> Rows<'a> {
     }
 
     pub fn write_query(&self, sql: &mut SqlWriter) {
-        match self.keys {
-            Some(keys) => write_keyed_query(self.project, self.view, &self.reads, keys, sql),
-            None => write_query(
-                self.project,
-                self.copied_by.unwrap_or(&self.view.query),
-                &self.reads,
-                sql,
-            ),
+        let Self { project, view, reads, .. } = self;
+        match self.origin {
+            Origin::Own => write_query(project, &view.query, reads, sql),
+            Origin::Keys(keys) => write_keyed_query(project, view, reads, keys, sql),
+            Origin::History(query) => write_query(project, query, reads, sql),
+            Origin::Written(query) => query(sql),
         }
     }
 
     /// Leaves out the periods beside the batch, of which the query has seen only a part.
     fn in_periods(&self) -> Condition {
         let Some((key, periods)) = self.key().zip(self.periods) else { return Condition::TRUE };
-        Condition::within(&self.period(key), periods, literal_of(key))
+        in_periods(self.view, key, periods)
     }
 
     fn item(&self, column: &Column) -> String {
@@ -180,20 +199,12 @@ impl<'a> Rows<'a> {
     }
 
     fn partition_item(&self, column: &KeyColumn) -> String {
-        let (period, name) = (self.period(column.key), trino::name(column.name));
+        let (period, name) = (period_of(self.view, column.key), trino::name(column.name));
         match column.spelling {
             KeySpelling::Text { mysql, .. } => {
                 format!("date_format({period}, '{mysql}') AS {name}")
             }
             KeySpelling::Date | KeySpelling::Timestamp => format!("{period} AS {name}"),
-        }
-    }
-
-    /// It needs no parentheses: every operator that gives a time binds tighter than a comparison.
-    fn period(&self, key: &Key) -> String {
-        match &key.period {
-            PeriodOf::Column(index) => trino::name(&self.view.columns[*index].name),
-            PeriodOf::Derived { expr, .. } => expr.as_str().to_owned(),
         }
     }
 
@@ -206,6 +217,35 @@ impl<'a> Rows<'a> {
         let derived = |key: &Key| matches!(key.period, PeriodOf::Derived { .. });
         self.converts && self.key().is_some_and(derived)
     }
+}
+
+/// A row's period, over its bare stored columns. It needs no parentheses: every operator that gives
+/// a time binds tighter than a comparison.
+pub(super) fn period_of(view: &View, key: &Key) -> String {
+    match &key.period {
+        PeriodOf::Column(index) => trino::name(&view.columns[*index].name),
+        PeriodOf::Derived { expr, .. } => expr.as_str().to_owned(),
+    }
+}
+
+pub(super) fn in_periods(view: &View, key: &Key, periods: Interval) -> Condition {
+    Condition::within(&period_of(view, key), periods, literal_of(key))
+}
+
+/// The start of the period that holds `time`. `first` is the start of an earlier one.
+pub(super) fn floor(grain: Grain, time: &str, first: &str) -> String {
+    let (unit, length) = match grain {
+        Grain::Fixed(micros) if Grain::MINUTE.divides(grain) => {
+            ("minute", micros / Duration::MINUTE.micros)
+        }
+        Grain::Fixed(micros) => ("millisecond", micros / 1_000),
+        Grain::Day => ("day", 1),
+        Grain::Week(_) => ("day", 7),
+        Grain::Months { length, .. } => ("month", length.into()),
+    };
+    format!(
+        "date_add('{unit}', date_diff('{unit}', {first}, {time}) / {length} * {length}, {first})"
+    )
 }
 
 fn literal_of(key: &Key) -> fn(Moment) -> String {

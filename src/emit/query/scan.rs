@@ -3,7 +3,7 @@
 use super::keys::KeyValues;
 use super::{authored, folders};
 use crate::checked::{
-    Audit, AuditInput, Checked, Hole, Input, Source, SourceColumn, SourceColumnKind, Template, View,
+    Checked, Hole, Input, Source, SourceColumn, SourceColumnKind, Template, View,
 };
 use crate::emit::condition::Condition;
 use crate::emit::ddl::reads_as_text;
@@ -51,27 +51,28 @@ pub fn write_input(project: &Checked, hole: &Hole, read: &Scan, sql: &mut SqlWri
     scan(project, hole.input, &Hole { alias: Some("input".into()), ..hole.clone() }, read, sql);
 }
 
-/// Writes an audit of `view`, whose new rows are in the table `staging`.
-pub fn write_audit(
+/// Writes what is `read` through one hole, from a `relation` that has the columns of the input's table.
+pub(super) fn write_input_from(
     project: &Checked,
-    audit: &Audit,
-    view: &View,
-    staging: &TableName,
-    has_table: bool,
+    hole: &Hole,
+    read: &Scan,
+    relation: &str,
     sql: &mut SqlWriter,
 ) {
-    let all = Scan::everything();
-    fill_holes(&audit.query, sql, |hole, sql| match hole.input {
-        AuditInput::Batch => scan_view(view, staging, hole, &all.time, sql),
-        AuditInput::Stored if has_table => scan_view(view, &view.table, hole, &all.time, sql),
-        AuditInput::Stored => write_subquery(hole, column_names(view, hole), sql, |sql| {
-            sql.line("FROM ").push(trino::table(staging)).line("WHERE false");
-        }),
-        AuditInput::Table(input) => scan(project, input, hole, &all, sql),
+    let (items, filter) = match hole.input {
+        Input::Source(id) => {
+            (select_items(&project[id], hole), source_filter(&project[id], hole, read))
+        }
+        Input::View(id) => {
+            (column_names(&project[id], hole), view_filter(&project[id], &read.time))
+        }
+    };
+    write_subquery(hole, items, sql, |sql| {
+        filter.write_clause("WHERE", sql.line("FROM ").push(relation))
     });
 }
 
-fn fill_holes<I>(
+pub(super) fn fill_holes<I>(
     template: &Template<I>,
     sql: &mut SqlWriter,
     fill: impl Fn(&Hole<I>, &mut SqlWriter),
@@ -82,29 +83,27 @@ fn fill_holes<I>(
     });
 }
 
-fn scan<I>(project: &Checked, input: Input, hole: &Hole<I>, scan: &Scan, sql: &mut SqlWriter) {
+pub(super) fn scan<I>(
+    project: &Checked,
+    input: Input,
+    hole: &Hole<I>,
+    scan: &Scan,
+    sql: &mut SqlWriter,
+) {
     match input {
         Input::Source(id) => scan_source(&project[id], hole, scan, sql),
         Input::View(id) => scan_view(&project[id], &project[id].table, hole, &scan.time, sql),
     }
 }
 
-fn scan_view<I>(
+pub(super) fn scan_view<I>(
     view: &View,
     table: &TableName,
     hole: &Hole<I>,
     time: &Ranges,
     sql: &mut SqlWriter,
 ) {
-    let layout = TableLayout::of(view);
-    let key = layout.as_ref().and_then(|layout| layout.key.as_ref());
-    let filter = key.map_or(Condition::TRUE, |key| {
-        let column = trino::name(key.name);
-        Condition::any(time.iter().map(|periods| key.touching(&column, periods)))
-    });
-    let tracked =
-        view.tracked_column().map(|it| during(&trino::name(&it.name), &it.stored_ty, time));
-    let filter = tracked.unwrap_or(filter);
+    let (layout, filter) = (TableLayout::of(view), view_filter(view, time));
     // A column that was added to a table lies last in it, wherever the query has it.
     let may_be_star = layout.is_some() && hole.columns.len() == view.columns.len();
     if filter == Condition::TRUE
@@ -119,23 +118,35 @@ fn scan_view<I>(
     });
 }
 
-fn column_names<I>(view: &View, hole: &Hole<I>) -> Vec<String> {
+fn view_filter(view: &View, time: &Ranges) -> Condition {
+    match (view.tracked_column(), TableLayout::of(view).and_then(|layout| layout.key)) {
+        (Some(column), _) => during(&trino::name(&column.name), &column.stored_ty, time),
+        (None, Some(key)) => {
+            Condition::any(time.iter().map(|it| key.touching(&trino::name(key.name), it)))
+        }
+        (None, None) => Condition::TRUE,
+    }
+}
+
+pub(super) fn column_names<I>(view: &View, hole: &Hole<I>) -> Vec<String> {
     let own = hole.columns.iter().map(|&index| view.columns[index].name.as_str());
     let layout = hole.uses_key_partition.then(|| TableLayout::of(view)).flatten();
     own.chain(layout.and_then(|it| Some(it.key?.name))).map(trino::name).collect()
 }
 
-fn scan_source<I>(source: &Source, hole: &Hole<I>, scan: &Scan, sql: &mut SqlWriter) {
-    let declared = &source.declared;
+fn source_filter<I>(source: &Source, hole: &Hole<I>, scan: &Scan) -> Condition {
     let in_folders =
-        scan.folders.as_ref().map_or(Condition::TRUE, |ranges| folders::holding(declared, ranges));
+        scan.folders.as_ref().map_or(Condition::TRUE, |it| folders::holding(&source.declared, it));
     let time_column = hole.dependence.time_column.map(|column| &source.columns[column]);
     let in_time =
         time_column.map_or(Condition::TRUE, |it| during(&value_of(it), &it.ty, &scan.time));
-    let filter = Condition::all([in_folders, in_time]);
+    Condition::all([in_folders, in_time])
+}
 
-    let columns = || hole.columns.iter().map(|&index| &source.columns[index]);
-    let computes = columns().any(|column| matches!(column.kind, SourceColumnKind::Computed(_)));
+fn scan_source<I>(source: &Source, hole: &Hole<I>, scan: &Scan, sql: &mut SqlWriter) {
+    let (declared, filter) = (&source.declared, source_filter(source, hole, scan));
+    let mut kinds = hole.columns.iter().map(|&index| &source.columns[index].kind);
+    let computes = kinds.any(|kind| matches!(kind, SourceColumnKind::Computed(_)));
     let is_text = declared.files.as_ref().is_some_and(reads_as_text);
     // A table that pipec did not make may have more columns than the source declares, or have them
     // in another order.
@@ -148,7 +159,7 @@ fn scan_source<I>(source: &Source, hole: &Hole<I>, scan: &Scan, sql: &mut SqlWri
     {
         return write_bare(&declared.table, hole, sql);
     }
-    write_subquery(hole, columns().map(select_item).collect(), sql, |sql| {
+    write_subquery(hole, select_items(source, hole), sql, |sql| {
         let table = trino::table(&declared.table);
         if is_text {
             sql.line("FROM ").parenthesized(|sql| {
@@ -170,7 +181,7 @@ fn write_bare<I>(table: &TableName, hole: &Hole<I>, sql: &mut SqlWriter) {
     }
 }
 
-fn write_subquery<I>(
+pub(super) fn write_subquery<I>(
     hole: &Hole<I>,
     mut items: Vec<String>,
     sql: &mut SqlWriter,
@@ -207,13 +218,14 @@ pub(super) fn value_of(column: &SourceColumn) -> String {
     }
 }
 
-fn select_item(column: &SourceColumn) -> String {
-    match column.kind {
+fn select_items<I>(source: &Source, hole: &Hole<I>) -> Vec<String> {
+    let item = |column: &SourceColumn| match column.kind {
         SourceColumnKind::Computed(_) => {
             format!("{} AS {}", value_of(column), trino::name(&column.name))
         }
         _ => value_of(column),
-    }
+    };
+    hole.columns.iter().map(|&index| item(&source.columns[index])).collect()
 }
 
 /// Gives a column of a table of text its declared type. An empty field is NULL, unless it is text.

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{folders, write_query};
+use super::{folders, write_input, write_query};
 use crate::checked::{Checked, Dependence, Hole, Input, Source, SourceColumn, SourceId, Template};
 use crate::diagnostic::MappedText;
 use crate::emit::condition::Condition;
 use crate::emit::quote::trino;
 use crate::emit::writer::SqlWriter;
 use crate::model::{PartitionDatatype, PartitionValues};
-use crate::plan::{Batch, RowTimes};
+use crate::plan::{Batch, RowTimes, Scan};
 use crate::sql::{Type, quote};
 use crate::time::{Grain, Ranges};
 
@@ -18,7 +18,7 @@ const PATH: &str = "$path";
 pub fn row_times(project: &Checked, asked: &RowTimes) -> MappedText {
     let source = &project[asked.source];
     let position = |name: &str| source.columns.iter().position(|it| it.name == name);
-    let tracked = source.declared.promises.tracks.as_ref().and_then(|name| position(name));
+    let tracked = source.tracked();
     let time = wall_clock(&source.columns[tracked.expect("only a tracked time is asked for")]);
     let dated = source.declared.partitions.iter();
     let dated = dated.filter(|it| matches!(it.values, PartitionValues::Date(_))).collect_vec();
@@ -56,6 +56,15 @@ pub fn any_row(project: &Checked, source: SourceId, in_folders: &Ranges) -> Mapp
     sql.finish()
 }
 
+pub fn any_row_during(project: &Checked, id: SourceId, part: &Scan) -> MappedText {
+    let mut hole = whole_source(project, id, std::iter::empty()).holes.remove(0);
+    hole.dependence.time_column = project[id].tracked();
+    let mut sql = SqlWriter::new(project[id].declared.name.span);
+    write_input(project, &hole, part, sql.line("SELECT 1 FROM "));
+    sql.line("LIMIT 1");
+    sql.finish()
+}
+
 /// How many values `verify` is told of, for each column with a `lifetime`.
 const LONGEST_LIVED: usize = 20;
 
@@ -67,7 +76,7 @@ pub fn longest_lived(
 ) -> MappedText {
     let source = &project[id];
     let position = |name: &str| source.columns.iter().position(|it| it.name == name);
-    let tracked = source.declared.promises.tracks.as_ref().and_then(|name| position(name));
+    let tracked = source.tracked();
     let time = tracked.map_or_else(|| folder_time(source), |it| wall_clock(&source.columns[it]));
     let partitions = source.declared.partitions.iter().filter_map(|it| position(&it.name));
     let table = whole_source(project, id, partitions.chain(tracked).chain([column]));
@@ -110,7 +119,7 @@ pub(super) fn wall_clock_of(time: &str, ty: &Type) -> String {
 }
 
 /// The start of a row's folder, as its date partitions spell it.
-fn folder_time(source: &Source) -> String {
+pub(super) fn folder_time(source: &Source) -> String {
     let dated = source.declared.partitions.iter().filter_map(|partition| {
         let PartitionValues::Date(format) = &partition.values else { return None };
         let text = format!("CAST({} AS varchar)", trino::name(&partition.name));

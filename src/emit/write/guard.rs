@@ -3,13 +3,13 @@
 //! Athena documents no way to raise an error. So each casts its message to a boolean, which fails
 //! with the message in the error's text.
 
-use crate::checked::{Checked, ViewId};
+use crate::checked::{Audit, Checked, ViewId};
 use crate::diagnostic::MappedText;
-use crate::emit::query::{Rows, write_audit};
+use crate::emit::query::{Rows, audit};
 use crate::emit::quote::trino;
 use crate::emit::writer::SqlWriter;
 use crate::model::TableName;
-use crate::plan::TableLayout;
+use crate::plan::{AuditOf, TableLayout};
 use crate::time::{Clock, Duration, Instant, InstantRange, Interval};
 
 const MARK: &str = "pipec: ";
@@ -20,22 +20,22 @@ pub fn refusal(error: &str) -> Option<&str> {
     Some(rest.rsplit_once("' to ").map_or(rest, |(message, _)| message))
 }
 
-pub(super) fn audit(
-    project: &Checked,
-    layout: &TableLayout,
-    staging: &TableName,
-    index: usize,
-    has_table: bool,
-) -> MappedText {
-    let (view, audit) = (layout.view, &layout.stored.audits[index]);
+/// One that only warns returns its message as a row.
+pub(super) fn audit(project: &Checked, view: ViewId, audit: &Audit, of: &AuditOf) -> MappedText {
     let mut sql = SqlWriter::new(audit.name.span);
-    let message =
-        format!("the audit {} of {} failed. Rows returned: ", audit.name.value, view.name.value);
-    write_failure(&message, "CAST(count(*) AS varchar)", &mut sql, |sql| {
-        sql.line("FROM ")
-            .parenthesized(|sql| write_audit(project, audit, view, staging, has_table, sql))
-            .push(" AS violations");
-    });
+    let message = format!(
+        "the audit {} of {} failed. Rows returned: ",
+        audit.title(),
+        project[view].name.value
+    );
+    let (count, from) =
+        ("CAST(count(*) AS varchar)", |sql: &mut _| audit::write_from(project, of, sql));
+    if audit.is_warning {
+        from(sql.line(format!("SELECT {} || {count} AS warning", trino::string(&message))));
+        sql.line("HAVING count(*) > 0");
+    } else {
+        write_failure(&message, count, &mut sql, from);
+    }
     sql.finish()
 }
 

@@ -7,6 +7,7 @@ use crate::emit::ddl::format_name;
 use crate::emit::query::Rows;
 use crate::emit::quote::{hive, trino};
 use crate::emit::writer::{INDENT, SqlWriter};
+use crate::model::TableName;
 use crate::plan::TableLayout;
 use crate::plan::steps::{PartitionKey, TablePlace};
 
@@ -42,7 +43,7 @@ pub(super) fn create_table_as(
 }
 
 pub(super) fn swap_partition(layout: &TableLayout, folder: &str, key: &PartitionKey) -> MappedText {
-    let mut sql = alter_table(layout);
+    let mut sql = alter_table(layout, &layout.view.table);
     sql.push(" ").push(spec(layout, key));
     sql.start_line(INDENT).push("SET LOCATION ").push(location(layout, folder, key));
     sql.finish()
@@ -50,10 +51,11 @@ pub(super) fn swap_partition(layout: &TableLayout, folder: &str, key: &Partition
 
 pub(super) fn add_partitions(
     layout: &TableLayout,
+    table: &TableName,
     folder: &str,
     keys: &[PartitionKey],
 ) -> MappedText {
-    let mut sql = alter_table(layout);
+    let mut sql = alter_table(layout, table);
     sql.push(" ADD IF NOT EXISTS").indented(|sql| {
         for key in keys {
             sql.line(spec(layout, key));
@@ -64,14 +66,14 @@ pub(super) fn add_partitions(
 }
 
 pub(super) fn drop_partitions(layout: &TableLayout, keys: &[PartitionKey]) -> MappedText {
-    let mut sql = alter_table(layout);
+    let mut sql = alter_table(layout, &layout.view.table);
     sql.push(" DROP IF EXISTS").indented(|sql| sql.lines(keys.iter().map(|key| spec(layout, key))));
     sql.finish()
 }
 
-fn alter_table(layout: &TableLayout) -> SqlWriter {
+fn alter_table(layout: &TableLayout, table: &TableName) -> SqlWriter {
     let mut sql = SqlWriter::new(layout.view.name.span);
-    sql.line("ALTER TABLE ").push(hive::table(&layout.view.table));
+    sql.line("ALTER TABLE ").push(hive::table(table));
     sql
 }
 

@@ -13,7 +13,7 @@ use crate::checked::{Checked, ViewId};
 use crate::diagnostic::MappedText;
 use crate::model::TableName;
 use crate::plan::steps::TableStep;
-use crate::plan::{Reads, TableLayout};
+use crate::plan::{AuditOf, Reads, TableLayout};
 
 pub use guard::refusal;
 pub use hive::partition_folder;
@@ -38,8 +38,9 @@ pub fn spell(project: &Checked, view: ViewId, step: &TableStep) -> MappedText {
         TableStep::CheckValues { table, partition } => {
             guard::values_are_listed(layout, table, *partition)
         }
-        TableStep::Audit { staging, audit, has_table } => {
-            guard::audit(project, layout, staging, *audit, *has_table)
+        TableStep::Audit { batch, audit } => {
+            let of = AuditOf::Batch(view, *audit, batch.clone());
+            guard::audit(project, view, &layout.stored.audits[*audit], &of)
         }
         TableStep::UpdateProperties => ddl::update_properties(layout),
         TableStep::CheckZone(clock, during) => guard::zone_agrees(layout, clock, *during),
@@ -48,7 +49,10 @@ pub fn spell(project: &Checked, view: ViewId, step: &TableStep) -> MappedText {
             hive::swap_partition(layout, folder, partition)
         }
         TableStep::AddPartitions { folder, partitions } => {
-            hive::add_partitions(layout, folder, partitions)
+            hive::add_partitions(layout, live, folder, partitions)
+        }
+        TableStep::AddStaged { table, folder, partitions } => {
+            hive::add_partitions(layout, table, folder, partitions)
         }
         TableStep::DropPartitions(partitions) => hive::drop_partitions(layout, partitions),
         TableStep::Merge { into, batch, from } => {

@@ -13,7 +13,9 @@ use super::Sdk;
 use super::failure::Action;
 use super::glue_client::GlueClient;
 use crate::diagnostic::catalog::run as codes;
-use crate::engine::{BatchCall, CatalogPartition, ListedTable, PartitionRefusal, Result, TableStorage};
+use crate::engine::{
+    BatchCall, CatalogPartition, ListedTable, PartitionRefusal, Result, TableStorage,
+};
 use crate::model::TableName;
 
 /// The most that Glue lists or deletes in one call.

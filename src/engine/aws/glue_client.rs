@@ -8,21 +8,19 @@ use std::time::{Duration, SystemTime};
 
 use aws_sdk_athena::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 use aws_sdk_athena::config::{Credentials, ProvideCredentials};
-use aws_sdk_s3::primitives::{ByteStream, SdkBody};
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use aws_smithy_http_client::Connector;
 use aws_smithy_runtime_api::box_error::BoxError;
-use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorSettings};
-use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
+use aws_smithy_runtime_api::client::http::HttpConnectorSettings;
 use aws_types::service_config::ServiceConfigKey;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::failure::Action;
-use super::{REQUEST_TIMEOUT, Sdk, connector};
-use crate::engine::{Result, locked};
+use super::{REQUEST_TIMEOUT, Sdk};
+use crate::engine::{Result, http, locked};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -82,21 +80,14 @@ impl GlueClient {
         let signable = SignableRequest::new("POST", &url, headers.into_iter(), content)?;
         let signed = sign(signable, &signing.into())?;
 
-        let mut request = HttpRequest::new(SdkBody::from(body));
-        request.set_method("POST")?;
-        request.set_uri(url)?;
-        for (name, value) in headers.into_iter().chain(signed.output().headers()) {
-            request.headers_mut().try_insert(name.to_owned(), value.to_owned())?;
-        }
-        let response = self.connector().call(request).await?;
-        let status = response.status().as_u16();
-        Ok((status, ByteStream::new(response.into_body()).collect().await?.to_vec()))
+        let headers = headers.into_iter().chain(signed.output().headers());
+        http::send(self.connector(), ("POST", &url), headers, body).await
     }
 
     fn connector(&self) -> &Connector {
         self.connector.get_or_init(|| {
             let settings = HttpConnectorSettings::builder().connect_timeout(CONNECT_TIMEOUT);
-            connector(Some(settings.build()), self.sdk.config.sleep_impl())
+            http::connector(Some(settings.build()), self.sdk.config.sleep_impl())
         })
     }
 

@@ -13,18 +13,14 @@ use std::time::Duration;
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, SdkConfig};
-use aws_sdk_s3::config::{SharedAsyncSleep, SharedHttpClient};
-use aws_smithy_http_client::proxy::ProxyConfig;
-use aws_smithy_http_client::tls::Provider;
-use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
-use aws_smithy_http_client::{Builder, Connector};
-use aws_smithy_runtime_api::client::http::HttpConnectorSettings;
+use aws_sdk_s3::config::SharedHttpClient;
+use aws_smithy_http_client::Builder;
 use tokio::runtime::Runtime;
 
 use self::athena::Athena;
 use self::s3::S3;
 use super::retry::retrying;
-use super::{Engine, Error, ListedTable, Result, Stop, SystemTimer};
+use super::{Engine, Error, ListedTable, Result, Stop, SystemTimer, http};
 use crate::diagnostic::catalog::run as codes;
 use crate::model::Settings;
 
@@ -81,9 +77,7 @@ impl Aws {
 
 impl Sdk {
     fn load() -> Result<Sdk> {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
-        let runtime = runtime.map_err(|error| {
+        let runtime = http::runtime().map_err(|error| {
             Error::new(codes::AWS_SETUP, format!("cannot start the AWS SDK's threads: {error}"))
         })?;
         let timeouts = TimeoutConfig::builder().operation_attempt_timeout(REQUEST_TIMEOUT);
@@ -110,23 +104,13 @@ impl Sdk {
     }
 }
 
-/// As the SDK's default client, which it only offers with a C library for its cryptography.
 fn https_client() -> SharedHttpClient {
     Builder::new().build_with_connector_fn(|settings, components| {
-        connector(settings.cloned(), components.and_then(|components| components.sleep_impl()))
+        http::connector(
+            settings.cloned(),
+            components.and_then(|components| components.sleep_impl()),
+        )
     })
-}
-
-fn connector(
-    settings: Option<HttpConnectorSettings>,
-    sleep: Option<SharedAsyncSleep>,
-) -> Connector {
-    let mut connector = Connector::builder()
-        .tls_provider(Provider::Rustls(CryptoMode::Ring))
-        .proxy_config(ProxyConfig::from_env());
-    connector.set_connector_settings(settings);
-    connector.set_sleep_impl(sleep);
-    connector.build()
 }
 
 #[cfg(unix)]

@@ -11,7 +11,7 @@ use crate::emit::quote::hive;
 use crate::emit::{MANAGED_PROPERTY, Owner, partition_folder, source_settings};
 use crate::engine::{CatalogTable, Error, ListedFile, Result, Row, TableKind};
 use crate::model::{StorageKind, TableName};
-use crate::plan::steps::{MergeSource, PartitionKey, Step, TablePlace, TableStep};
+use crate::plan::steps::{AuditedBatch, MergeSource, PartitionKey, Step, TablePlace, TableStep};
 use crate::plan::{Question, Reads, TableLayout};
 use crate::time::{Duration, Instant, Interval, Moment};
 
@@ -219,8 +219,12 @@ impl Lake {
                 rows.iter().filter(|it| it.lies_in(folders)).map(|_| one_cell("1")).collect()
             }
             Question::Iceberg(..) => return Err(failure("no table here has snapshots".into())),
-            Question::Differences { .. } | Question::LongestLived { .. } => {
-                return Err(failure("only SQL can answer `verify`".into()));
+            Question::Violations(_) | Question::SomeViolations(..) => Vec::new(),
+            Question::Differences { .. }
+            | Question::LongestLived { .. }
+            | Question::AnyRowDuring(..)
+            | Question::UnitTest(..) => {
+                return Err(failure("only SQL can answer that".into()));
             }
         })
     }
@@ -285,9 +289,12 @@ impl Lake {
                     .insert(partition.clone(), partition_folder(layout, folder, partition));
                 require(old.is_some(), "no such partition")?;
             }
-            TableStep::AddPartitions { folder, partitions } => {
+            TableStep::AddPartitions { folder, partitions }
+            | TableStep::AddStaged { folder, partitions, .. } => {
+                let table =
+                    if let TableStep::AddStaged { table, .. } = step { table } else { live };
                 for key in partitions {
-                    self.partitions_mut(live)?
+                    self.partitions_mut(table)?
                         .entry(key.clone())
                         .or_insert(partition_folder(layout, folder, key));
                 }
@@ -323,7 +330,7 @@ impl Lake {
             TableStep::DropStaging(table) => drop(self.tables.remove(table)),
             TableStep::RegisterStaged(table)
             | TableStep::CheckValues { table, .. }
-            | TableStep::Audit { staging: table, .. }
+            | TableStep::Audit { batch: AuditedBatch { staging: table, .. }, .. }
             | TableStep::Compact(table, _) => drop(self.table(table)?),
             TableStep::CheckZone(..)
             | TableStep::CheckHistory(_)

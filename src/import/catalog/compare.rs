@@ -54,7 +54,8 @@ impl Pair<'_> {
         let places = declared.columns.iter().map(|it| it.name.span);
         let places = places.chain(declared.partitions.iter().map(|it| it.name.span));
         // A catalog may leave out the columns of a view.
-        let columns = self.source.columns.iter().zip(places).filter(|_| !self.table.columns.is_empty());
+        let columns =
+            self.source.columns.iter().zip(places).filter(|_| !self.table.columns.is_empty());
         let columns = columns.filter_map(|(column, span)| self.of_column(column, span));
         let projections = declared.partitions.iter().filter_map(|it| self.of_projection(it));
         let whole = self.of_table().into_iter().map(|why| self.problem(declared.name.span, &why));
@@ -63,7 +64,8 @@ impl Pair<'_> {
 
     fn of_table(&self) -> Vec<String> {
         let (declared, table) = (&self.source.declared, &self.table);
-        let mut found = Vec::from_iter(fit::source_conflict(table, self.source, std::iter::empty()));
+        let mut found =
+            Vec::from_iter(fit::source_conflict(table, self.source, std::iter::empty()));
         if table.kind == TableKind::Iceberg && !declared.is_iceberg {
             found.push("it is an Iceberg table, which needs `format: iceberg`".into());
         }
@@ -77,7 +79,8 @@ impl Pair<'_> {
         let is_needed = |key: &&String| {
             declared.files.is_some() || self.projection(key, "type") == Some("injected")
         };
-        let is_declared = |key: &&String| declared.partitions.iter().any(|it| it.name.value == **key);
+        let is_declared =
+            |key: &&String| declared.partitions.iter().any(|it| it.name.value == **key);
         let undeclared = table.partition_keys.iter().filter(|it| is_needed(it) && !is_declared(it));
         found.extend(undeclared.map(|key| format!("it is also partitioned by `{key}`")));
         found
@@ -98,9 +101,8 @@ impl Pair<'_> {
         // pipec makes quoted text as strings, and casts them.
         let files = self.source.declared.files.as_ref().filter(|_| !is_partition);
         let is_cast = files.is_some_and(|files| files.serde() == QUOTED_TEXT_SERDE);
-        let is_other = |ty: Type| {
-            !is_same(&ty, &column.ty) && !(is_cast && matches!(ty, Type::Varchar(_)))
-        };
+        let is_other =
+            |ty: Type| !is_same(&ty, &column.ty) && !(is_cast && matches!(ty, Type::Varchar(_)));
         let is_key = self.table.partition_keys.iter().any(|it| it.to_lowercase() == *name);
         let why = if Type::parse(real).is_ok_and(is_other) {
             format!("`{name}` is `{real}` there, and not `{}`", column.ty)
@@ -150,7 +152,9 @@ impl Pair<'_> {
 fn is_same(real: &Type, declared: &Type) -> bool {
     let has_same_parts = || real.parts().zip(declared.parts()).all(|(a, b)| is_same(a, b));
     match (real, declared) {
-        (Type::Varchar(_), Type::Varchar(_)) | (Type::Timestamp { .. }, Type::Timestamp { .. }) => true,
+        (Type::Varchar(_), Type::Varchar(_)) | (Type::Timestamp { .. }, Type::Timestamp { .. }) => {
+            true
+        }
         (Type::Array(_), Type::Array(_)) | (Type::Map(..), Type::Map(..)) => has_same_parts(),
         (Type::Row(ours), Type::Row(theirs)) => {
             ours.iter().map(|it| &it.name).eq(theirs.iter().map(|it| &it.name)) && has_same_parts()

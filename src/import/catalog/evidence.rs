@@ -18,18 +18,21 @@ pub fn describe(sample: &Sample, partitioned: Option<&str>) -> String {
         Reference::Nothing => String::new(),
     };
     let scanned = ByteSize(sample.scanned_bytes).display().si();
-    let mut lines = vec![format!("In a sample ({files}rows: {}, scanned: {scanned}):", sample.rows)];
+    let mut lines =
+        vec![format!("In a sample ({files}rows: {}, scanned: {scanned}):", sample.rows)];
     lines.extend(sample.columns.iter().map(|it| finding(it, sample.reference, partitioned)));
 
     let distance = |column: &TimeColumn| column.late.micros.saturating_add(column.early.micros);
-    let fitting = sample.columns.iter().filter(|it| it.nulls == 0 && distance(it) <= FURTHEST.micros);
+    let fitting =
+        sample.columns.iter().filter(|it| it.nulls == 0 && distance(it) <= FURTHEST.micros);
     match fitting.min_by_key(|it| (Some(it.name.as_str()) != partitioned, distance(it))) {
         Some(TimeColumn { name, late, early, .. }) => {
             let late = if late.micros < Duration::HOUR.micros { Duration::HOUR } else { *late };
             lines.push("A sample is no promise. If this holds for every row, say:".into());
             lines.push(format!("  tracks: {}", spelled_name(name)));
             lines.push(format!("  late: \"{}\"", rounded_up(late)));
-            lines.extend((!early.is_zero()).then(|| format!("  early: \"{}\"", rounded_up(*early))));
+            lines
+                .extend((!early.is_zero()).then(|| format!("  early: \"{}\"", rounded_up(*early))));
         }
         None => lines.push("So no column is proposed for `tracks`.".into()),
     }

@@ -65,9 +65,12 @@ fn first_folder(dates: &[(usize, TimeFormat)], registered: &[CatalogPartition]) 
     let items = dates.iter().flat_map(|(_, format)| format.items.iter().copied().chain([end]));
     let whole = TimeFormat { items: items.collect() };
     let folder = |partition: &CatalogPartition| {
-        let values = dates.iter().map(|(index, _)| Some(format!("{}|", partition.values.get(*index)?)));
+        let values =
+            dates.iter().map(|(index, _)| Some(format!("{}|", partition.values.get(*index)?)));
         let text: String = values.collect::<Option<_>>()?;
-        whole.parse(&text).filter(|&it| whole.format(it) == text && YEARS.contains(&it.civil().year()))
+        whole
+            .parse(&text)
+            .filter(|&it| whole.format(it) == text && YEARS.contains(&it.civil().year()))
     };
     // `None` is the least.
     registered.iter().map(folder).min().flatten()
@@ -102,7 +105,11 @@ mod tests {
     fn partitions_are_dates_only_if_every_value_is() {
         let cases: [(&str, &[&str], &str); 7] = [
             ("region dt", &["jp 2024-03-02", "us 2024-03-01"], "dt=yyyy-MM-dd from 2024-03-01"),
-            ("year month day", &["2024 01 9", "2023 12 31"], "year=yyyy month=MM day=d from 2023-12-31"),
+            (
+                "year month day",
+                &["2024 01 9", "2023 12 31"],
+                "year=yyyy month=MM day=d from 2023-12-31",
+            ),
             ("year month", &["2024 01", "2024 2"], "year=yyyy from 2024-01-01"),
             ("dt", &["2024-03-01", "__HIVE_DEFAULT_PARTITION__"], "none"),
             ("shop", &["2001", "2002"], "none"),

@@ -73,7 +73,8 @@ pub fn take(engine: Engine, source: &Source) -> Result<Option<Sample>> {
     let sql = MappedText::generated(query(source, &names, &files), source.declared.name.span);
     let (groups, scanned_bytes) = ask(engine, &Statement { sql, purpose: Purpose::Trial })?;
     let rows = groups.iter().filter_map(|group| number(group, 1)).sum::<i64>().unsigned_abs();
-    let columns = names.iter().enumerate().map(|(index, name)| summary(name, index, &groups, &files));
+    let columns =
+        names.iter().enumerate().map(|(index, name)| summary(name, index, &groups, &files));
     Ok((rows > 0).then(|| Sample { reference, rows, scanned_bytes, columns: columns.collect() }))
 }
 
@@ -108,7 +109,9 @@ fn choose(engine: Engine, source: &Source) -> Result<Vec<SampledFile>> {
 }
 
 fn is_read(file: &ListedFile) -> bool {
-    file.bytes > 0 && !file.is_archived && !file.path.split('/').any(|it| it.starts_with(['_', '.']))
+    file.bytes > 0
+        && !file.is_archived
+        && !file.path.split('/').any(|it| it.starts_with(['_', '.']))
 }
 
 /// For each file: its URL, its rows, and of each column the values, the least and the most.
@@ -145,7 +148,8 @@ fn folder_conditions(source: &Source, files: &[SampledFile]) -> impl Iterator<It
             PartitionDatatype::Timestamp => "TIMESTAMP ",
             PartitionDatatype::Int => "INTEGER ",
         };
-        let literal = |&start: &Moment| format!("{keyword}{}", trino::string(&format.format(start)));
+        let literal =
+            |&start: &Moment| format!("{keyword}{}", trino::string(&format.format(start)));
         let values = starts.iter().map(literal).unique().join(", ");
         (!values.is_empty()).then(|| format!("{} IN ({values})", trino::name(&partition.name)))
     })
@@ -177,9 +181,10 @@ fn summary(name: &str, index: usize, groups: &[Row], files: &[SampledFile]) -> T
         let [least, most] = [least, most].map(|seconds| {
             Moment::EPOCH.plus_micros(seconds.saturating_mul(Duration::SECOND.micros))
         });
-        let (last_start, first_end) = file.folders.map_or((file.written, most), |(times, grain)| {
-            (grain.step(times.end, -1), grain.step(times.start, 1).plus_micros(-1))
-        });
+        let (last_start, first_end) =
+            file.folders.map_or((file.written, most), |(times, grain)| {
+                (grain.step(times.end, -1), grain.step(times.start, 1).plus_micros(-1))
+            });
         late = late.max(last_start.since(least).micros);
         early = early.max(most.since(first_end).micros);
     }

@@ -214,7 +214,10 @@ impl Node {
     /// What `ref` or `source` gives for it in a compiled query.
     pub fn relation(&self) -> String {
         let cte = || format!("__dbt__cte__{}", self.alias.as_ref().unwrap_or(&self.name));
-        self.relation_name.clone().filter(|_| self.materialized() != "ephemeral").unwrap_or_else(cte)
+        self.relation_name
+            .clone()
+            .filter(|_| self.materialized() != "ephemeral")
+            .unwrap_or_else(cte)
     }
 
     pub fn column_description(&self, column: &str) -> Option<&str> {

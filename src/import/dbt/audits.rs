@@ -8,8 +8,12 @@ use crate::import::columns::spelled_name;
 use crate::import::table_names::as_name;
 
 /// The settings that change which rows fail a test, with the values that change nothing.
-const THRESHOLDS: [(&str, Option<&str>); 4] =
-    [("where", None), ("fail_calc", Some("count(*)")), ("warn_if", Some("!= 0")), ("error_if", Some("!= 0"))];
+const THRESHOLDS: [(&str, Option<&str>); 4] = [
+    ("where", None),
+    ("fail_calc", Some("count(*)")),
+    ("warn_if", Some("!= 0")),
+    ("error_if", Some("!= 0")),
+];
 
 /// The ids of the nodes that a test is about. A singular test is about all that it reads.
 pub fn subjects(test: &Node) -> &[String] {
@@ -36,9 +40,9 @@ pub fn referenced(test: &Node) -> Option<&String> {
 pub fn audit(test: &Node, number: usize, referenced: Option<&str>) -> Extra {
     let what = format!("test `{}`", test.name);
     let by_hand = "write it as an `audit` with `sql`";
-    let changed = THRESHOLDS.iter().find(|(key, usual)| {
-        test.setting(key).as_str().is_some_and(|value| Some(value) != *usual)
-    });
+    let changed = THRESHOLDS
+        .iter()
+        .find(|(key, usual)| test.setting(key).as_str().is_some_and(|value| Some(value) != *usual));
     match (changed, keys(test, referenced)) {
         (_, None) => Extra::impossible(what, by_hand),
         (Some((key, _)), _) => Extra::impossible(what, &format!("it has a `{key}`; {by_hand}")),
@@ -70,7 +74,8 @@ fn keys(test: &Node, referenced: Option<&str>) -> Option<(String, String)> {
         let columns: Vec<_> = columns.iter().map(|it| unquoted(&scalar(it))).collect();
         return Some((kind.into(), format!("unique: {}", names(&columns))));
     }
-    let column = column(test).filter(|_| generic.namespace.as_deref().is_none_or(|it| it == "dbt"))?;
+    let column =
+        column(test).filter(|_| generic.namespace.as_deref().is_none_or(|it| it == "dbt"))?;
     let name = spelled_name(&column);
     let keys = match kind {
         "not_null" | "unique" => format!("{kind}: {}", names(std::slice::from_ref(&column))),

@@ -43,7 +43,8 @@ impl BlockWriter<'_> {
         for filter in &view.filters {
             self.text.comment(&format!("Only dbt's incremental runs had:\n  {filter}"));
         }
-        let end = if view.sql.lines().last().is_some_and(|it| it.contains("--")) { "\n" } else { " " };
+        let end =
+            if view.sql.lines().last().is_some_and(|it| it.contains("--")) { "\n" } else { " " };
         self.text.line(format!("sql:\n{}{end};;", view.sql));
         if let Some(key) = key {
             self.increment(view, key);
@@ -82,14 +83,17 @@ impl BlockWriter<'_> {
             Follow::Known(inputs) if !inputs.is_empty() => {
                 self.text.line(format!("follow: {}", names(inputs)));
                 let message = format!("is rewritten whenever `{}` changes", inputs.join("` or `"));
-                let help = "dbt left its stored rows as they were; for that, write `lookup` for `follow`";
+                let help =
+                    "dbt left its stored rows as they were; for that, write `lookup` for `follow`";
                 self.text.notes.push(Note::differs(message, help));
             }
             Follow::Known(_) | Follow::Unknown => {}
         }
         if let Some(column) = &view.trial.gained_column {
             let help = "a key that is a column of the query, such as a `date`, needs none";
-            self.text.notes.push(Note::differs(format!("gains the partition column `{column}`"), help));
+            self.text
+                .notes
+                .push(Note::differs(format!("gains the partition column `{column}`"), help));
         }
     }
 
@@ -97,8 +101,11 @@ impl BlockWriter<'_> {
     fn unique_key(&mut self) {
         let node = self.table.node;
         let columns = node.names("unique_key");
-        if self.has_audits && !columns.is_empty() && node.is_iceberg() && node.strategy().is_some() {
-            self.text.comment("dbt kept one row of each key. If this fails, pick that row in the query.");
+        if self.has_audits && !columns.is_empty() && node.is_iceberg() && node.strategy().is_some()
+        {
+            self.text.comment(
+                "dbt kept one row of each key. If this fails, pick that row in the query.",
+            );
             let line = format!("audit: unique_key {{ unique: {} }}", names(&columns));
             self.extras([Extra::new("check that `unique_key` is unique", line)]);
         }
@@ -122,7 +129,9 @@ impl BlockWriter<'_> {
         self.tags();
         self.place();
         self.text.line(format!("file: \"{}.csv\"", self.table.name));
-        if let Some(delimiter) = self.table.node.setting("delimiter").as_str().filter(|&it| it != ",") {
+        if let Some(delimiter) =
+            self.table.node.setting("delimiter").as_str().filter(|&it| it != ",")
+        {
             self.text.line(format!("delimiter: {}", quoted(delimiter)));
         }
         self.columns();
@@ -139,8 +148,12 @@ impl BlockWriter<'_> {
         }
         if let Some(Tracking { column, late, reader }) = tracking {
             self.text.line(format!("tracks: {}\nlate: {}", spelled_name(column), quoted(late)));
-            let message = format!("is taken to have no NULL in `{column}`, by which `{reader}` follows it");
-            self.text.notes.push(Note::differs(message, "such a row would be left out; `pipec test` looks for one"));
+            let message =
+                format!("is taken to have no NULL in `{column}`, by which `{reader}` follows it");
+            self.text.notes.push(Note::differs(
+                message,
+                "such a row would be left out; `pipec test` looks for one",
+            ));
         }
         self.columns();
         // The tests of a model that stays are still dbt's to run.
@@ -149,7 +162,8 @@ impl BlockWriter<'_> {
             self.freshness();
         }
         if let Some(Tracking { column, .. }) = tracking.filter(|_| self.has_audits) {
-            let line = format!("audit: tracked {{ not_null: {} }}", names(std::slice::from_ref(column)));
+            let line =
+                format!("audit: tracked {{ not_null: {} }}", names(std::slice::from_ref(column)));
             self.extras([Extra::new(format!("check that `{column}` is never NULL"), line)]);
         }
         self.text.line("}");
@@ -166,9 +180,10 @@ impl BlockWriter<'_> {
             _ => None,
         };
         self.extras([match node.loaded_at_field.as_deref().map(unquoted) {
-            field if field.is_some() && field == tracked => {
-                Extra::new("`freshness`", format!("freshness: {}", quoted(&format!("{count} {period}s"))))
-            }
+            field if field.is_some() && field == tracked => Extra::new(
+                "`freshness`",
+                format!("freshness: {}", quoted(&format!("{count} {period}s"))),
+            ),
             _ => Extra::impossible("`freshness`", "give the source `tracks` and `freshness`"),
         }]);
     }
@@ -183,7 +198,9 @@ impl BlockWriter<'_> {
 
     fn tags(&mut self) {
         let tags = self.table.node.tags.iter().unique().cloned().collect_vec();
-        self.extras((!tags.is_empty()).then(|| Extra::new("`tags`", format!("tags: {}", names(&tags)))));
+        self.extras(
+            (!tags.is_empty()).then(|| Extra::new("`tags`", format!("tags: {}", names(&tags)))),
+        );
     }
 
     fn place(&mut self) {

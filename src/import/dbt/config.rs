@@ -75,7 +75,9 @@ pub fn left_out(node: &Node) -> impl Iterator<Item = Note> {
                 format!("if it changes rows, say that in the query: {}", hooks.format("; "))
             }
             "on_schema_change" => "`on_change` says what a run does with a changed view".into(),
-            "s3_data_dir" | "external_location" => "its files lie below the project's `location`".into(),
+            "s3_data_dir" | "external_location" => {
+                "its files lie below the project's `location`".into()
+            }
             "incremental_predicates" => "pipec derives which rows a write may replace".into(),
             _ => format!("it was {}", crate::model::names::excerpt(&value.to_string())),
         };
@@ -105,7 +107,10 @@ pub fn storage(node: &Node) -> Vec<Extra> {
         let pair = |(key, value): (&String, _)| {
             format!("{}: {}", quoted(key), quoted(scalar(value).trim_matches('\'')))
         };
-        Extra::new("`table_properties`", format!("table_properties: [{}]", all.iter().map(pair).join(", ")))
+        Extra::new(
+            "`table_properties`",
+            format!("table_properties: [{}]", all.iter().map(pair).join(", ")),
+        )
     });
     [word("format", "format"), word("write_compression", "compression"), properties]
         .into_iter()
@@ -120,7 +125,8 @@ pub fn layout(
     key: Option<&Key>,
     values_of: impl Fn(&str) -> Option<Vec<String>>,
 ) -> Vec<Extra> {
-    let (is_keyed, has_periods) = (matches!(key, Some(Key::Merge(_))), key.and_then(Key::column).is_some());
+    let (is_keyed, has_periods) =
+        (matches!(key, Some(Key::Merge(_))), key.and_then(Key::column).is_some());
     let mut further = partitions(node);
     further.retain(|it| Some(it.column.as_str()) != key.and_then(Key::column));
     let room = if has_periods { PARTITIONS_OF_A_PERIOD } else { MAX_WRITERS };
@@ -132,13 +138,22 @@ pub fn layout(
         match values_of(column) {
             _ if Some(index) == tracked => Extra::new(what, format!("tracks: {name}")),
             _ if is_keyed => Extra::impossible(what, "a keyed table is partitioned only by a time"),
-            _ if function.is_some() => Extra::impossible(what, "a further partition is a column as it stands"),
-            Some(values) => Extra::new(what, format!("partition: {name} {{ values: {} }}", names(&values))),
-            None if is_time(column) => Extra::impossible(what, "one write takes at most 100 partitions"),
-            None if has_periods && !node.is_iceberg() => {
-                Extra::impossible(what, &format!("add `partition: {name} {{ values: […] }}`, with all of them"))
+            _ if function.is_some() => {
+                Extra::impossible(what, "a further partition is a column as it stands")
             }
-            None => Extra::new(what, format!("partition: {name} {{ max_values: {share} }} # a guess")),
+            Some(values) => {
+                Extra::new(what, format!("partition: {name} {{ values: {} }}", names(&values)))
+            }
+            None if is_time(column) => {
+                Extra::impossible(what, "one write takes at most 100 partitions")
+            }
+            None if has_periods && !node.is_iceberg() => Extra::impossible(
+                what,
+                &format!("add `partition: {name} {{ values: […] }}`, with all of them"),
+            ),
+            None => {
+                Extra::new(what, format!("partition: {name} {{ max_values: {share} }} # a guess"))
+            }
         }
     };
     further.iter().enumerate().map(extra).collect()

@@ -75,7 +75,9 @@ impl<'a> Template<'a> {
                     continue;
                 }
                 // Its other conditions cannot be followed, so the branch is marked as hidden logic.
-                (tag, Some((branch, _))) if tag.starts_with("elif") => branch.full.code += CONDITION,
+                (tag, Some((branch, _))) if tag.starts_with("elif") => {
+                    branch.full.code += CONDITION
+                }
                 _ => {}
             }
             let last = template.stretches.len() - 1;
@@ -120,7 +122,8 @@ impl<'a> Template<'a> {
             return None;
         } else if may_be_full && places.iter().all(Range::is_empty) {
             return self.branches.iter().all(|it| it.full.is_blank()).then(|| compiled.to_owned());
-        } else if may_be_full && !places.iter().any(|place| compiled[place.clone()].contains(this)) {
+        } else if may_be_full && !places.iter().any(|place| compiled[place.clone()].contains(this))
+        {
             return None;
         }
         let mut query = compiled.to_owned();
@@ -207,7 +210,9 @@ impl<'a> Stretch<'a> {
 /// Whether `code` is one call of `function`, with nothing after it.
 fn is_call(code: &str, function: &str) -> bool {
     let Some(call) = code.strip_prefix(function).map(str::trim_start) else { return false };
-    call.starts_with('(') && call.ends_with(')') && (function == "config" || call.find(')') == Some(call.len() - 1))
+    call.starts_with('(')
+        && call.ends_with(')')
+        && (function == "config" || call.find(')') == Some(call.len() - 1))
 }
 
 fn squeezed(text: &str) -> String {
@@ -220,7 +225,9 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = (Token<'_>, &str)> {
         let inside = |end: usize| rest[2..end].trim_matches(['-', '+']).trim();
         let (token, length) = match rest.as_bytes() {
             [] => return None,
-            [b'{', b'#', ..] => (Token::Comment, rest[2..].find("#}").map_or(rest.len(), |it| it + 4)),
+            [b'{', b'#', ..] => {
+                (Token::Comment, rest[2..].find("#}").map_or(rest.len(), |it| it + 4))
+            }
             [b'{', b'{', ..] => match closer(rest, b"}}") {
                 Some(end) => (Token::Expression(inside(end)), end + 2),
                 None => (Token::Text, rest.len()),
@@ -230,7 +237,8 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = (Token<'_>, &str)> {
                 None => (Token::Text, rest.len()),
             },
             text => {
-                let opener = text.windows(2).position(|it| matches!(it, [b'{', b'{' | b'%' | b'#']));
+                let opener =
+                    text.windows(2).position(|it| matches!(it, [b'{', b'{' | b'%' | b'#']));
                 (Token::Text, opener.unwrap_or(rest.len()))
             }
         };
@@ -295,8 +303,14 @@ mod tests {
         let cases = [
             ("select * from t {{ rule() }} [{{ recent() }}]", "select * from t where a and b"),
             ("select * from t {{ rule() }} [where {{ recent() }}]", "select * from t where paid"),
-            ("select * from {{ ref('src') }} [where a]", "select * from (select * from db.src limit 0)"),
-            ("select * from t [where a > {{ this }} | {{ b() }}]", "select * from t where a > db.own"),
+            (
+                "select * from {{ ref('src') }} [where a]",
+                "select * from (select * from db.src limit 0)",
+            ),
+            (
+                "select * from t [where a > {{ this }} | {{ b() }}]",
+                "select * from t where a > db.own",
+            ),
         ];
         for (raw, compiled) in cases {
             assert_eq!(full(raw, compiled), None, "{raw}");
@@ -310,7 +324,9 @@ mod tests {
         assert!(hides("{% for a in b %}{% if is_incremental() %} a {% endif %}{% endfor %}"));
         assert!(hides("{% if is_incremental() %} a {% elif b %} c {% endif %}"));
         assert!(hides("{{ 'a' if is_incremental() }}"));
-        assert!(!hides("{%- if not is_incremental() -%}{% if a %} b {% else %} c {% endif %}{% endif %}"));
+        assert!(!hides(
+            "{%- if not is_incremental() -%}{% if a %} b {% else %} c {% endif %}{% endif %}"
+        ));
         assert!(!hides("{# is_incremental() #} -- is_incremental()"));
     }
 

@@ -15,7 +15,11 @@ pub enum Key {
     /// A column that is a period as it stands.
     Column(String),
     /// A period of a column's time. `is_text` if the column spells a date.
-    Timeframe { column: String, timeframe: &'static str, is_text: bool },
+    Timeframe {
+        column: String,
+        timeframe: &'static str,
+        is_text: bool,
+    },
     Merge(Vec<String>),
 }
 
@@ -55,7 +59,8 @@ pub fn candidates(node: &Node, built: Option<&BuiltTable>, filters: &[String]) -
     };
     let is_time = |column: &&String| built.is_some_and(|it| it.is_time(column));
     let unique_key = if strategy == "merge" { node.names("unique_key") } else { Vec::new() };
-    let mut keys = unique_key.iter().filter(is_time).map(|it| Key::Column(it.clone())).collect_vec();
+    let mut keys =
+        unique_key.iter().filter(is_time).map(|it| Key::Column(it.clone())).collect_vec();
     keys.extend((!unique_key.is_empty()).then(|| Key::Merge(unique_key.clone())));
     for PartitionBy { function, column, .. } in partitions(node) {
         keys.extend(forms(&column, function.as_deref()));
@@ -94,7 +99,13 @@ impl Key {
     pub fn dimension_group(&self) -> Option<String> {
         let Key::Timeframe { column, timeframe, is_text } = self else { return None };
         let (group, value) = (as_name(column), format!("${{TABLE}}.{}", quote::name(column)));
-        let sql = if *is_text { format!("datatype: date sql: CAST({value} AS date)") } else { format!("sql: {value}") };
-        Some(format!("dimension_group: {group} {{ type: time timeframes: [{timeframe}] {sql} ;; }}"))
+        let sql = if *is_text {
+            format!("datatype: date sql: CAST({value} AS date)")
+        } else {
+            format!("sql: {value}")
+        };
+        Some(format!(
+            "dimension_group: {group} {{ type: time timeframes: [{timeframe}] {sql} ;; }}"
+        ))
     }
 }

@@ -27,9 +27,12 @@ pub fn report(manifest: &Manifest, tables: &mut [Table]) -> Vec<Diagnostic> {
             if read.is_empty() {
                 loose.push((kind, name.as_str()));
             }
-            let moved = tables.iter_mut().filter(|it| matches!(it.role, Role::View(_) | Role::Seed(_)));
+            let moved =
+                tables.iter_mut().filter(|it| matches!(it.role, Role::View(_) | Role::Seed(_)));
             for table in moved.filter(|table| read.iter().any(|&it| std::ptr::eq(it, table.node))) {
-                table.notes.push(Note::differs(format!("is moved without its {kind} `{name}`"), help));
+                table
+                    .notes
+                    .push(Note::differs(format!("is moved without its {kind} `{name}`"), help));
             }
         }
     }
@@ -45,7 +48,10 @@ pub fn report(manifest: &Manifest, tables: &mut [Table]) -> Vec<Diagnostic> {
     loose.extend(manifest.disabled.keys().map(|id| ("disabled node", id.as_str())));
     let by_kind = loose.into_iter().into_group_map().into_iter().sorted();
     let problem = |(kind, names): (&str, Vec<&str>)| {
-        Diagnostic::new(IMPORTED_DIFFERENTLY, format!("no {kind} is moved: `{}`", names.join("`, `")))
+        Diagnostic::new(
+            IMPORTED_DIFFERENTLY,
+            format!("no {kind} is moved: `{}`", names.join("`, `")),
+        )
     };
     by_kind.map(problem).collect()
 }

@@ -79,7 +79,7 @@ pub enum Failure {
 pub fn import(input: &Input, output: Output) -> Result<Imported, Failure> {
     let selected = select::selected(&input.manifest, input.select).map_err(Failure::Selection)?;
     let trees = compile::parse(&output.files, &mut Vec::new());
-    let existing = model::resolve(&trees, &[], &mut Vec::new());
+    let existing = model::resolve(&trees, &output.files, &Default::default(), &mut Vec::new());
     let blocks = || trees.iter().flat_map(|tree| &tree.entries);
     let has_settings = blocks().any(|it| it.key.value == "project");
     let has_datagroup = blocks().any(|it| {
@@ -88,13 +88,20 @@ pub fn import(input: &Input, output: Output) -> Result<Imported, Failure> {
     });
 
     let mut imported = Imported::default();
-    let database = if has_settings { existing.settings.database.clone() } else { main_database(&input.manifest) };
+    let database = if has_settings {
+        existing.settings.database.clone()
+    } else {
+        main_database(&input.manifest)
+    };
     if !has_settings {
         imported.add_settings(&input.manifest, &database, &output);
     }
     if !has_datagroup {
-        let about = comment("dbt builds whenever it is run. A table whose inputs are unchanged is skipped.");
-        let datagroup = format!("{about}datagroup: {DATAGROUP} {{ interval_trigger: \"1 minute\" }}\n");
+        let about = comment(
+            "dbt builds whenever it is run. A table whose inputs are unchanged is skipped.",
+        );
+        let datagroup =
+            format!("{about}datagroup: {DATAGROUP} {{ interval_trigger: \"1 minute\" }}\n");
         imported.files.push(("schedule.pipe".into(), datagroup));
     }
     let mut files = output.files.clone();
@@ -103,8 +110,10 @@ pub fn import(input: &Input, output: Output) -> Result<Imported, Failure> {
     }
     copy_data(&output.files, &mut files);
 
-    let mut tables = Survey { input, selected: &selected, existing: &existing, database: &database }.tables();
-    let around = Surroundings { files, folder: output.folder, database: &database, start: output.start };
+    let mut tables =
+        Survey { input, selected: &selected, existing: &existing, database: &database }.tables();
+    let around =
+        Surroundings { files, folder: output.folder, database: &database, start: output.start };
     let Round { files, mut problems, texts, .. } = settle(&mut tables, &around);
     imported.warnings = problems.len();
     problems.retain(Diagnostic::is_error);
@@ -134,7 +143,8 @@ impl Imported {
         text.extend(output.workgroup.map(|it| format!("workgroup: {}\n", quoted(it))));
         text += "}\n\n";
         text += &comment("`pipec run --target trial` builds everything beside dbt's tables.");
-        text += &format!("target: trial {{ database: {} }}\n", quoted(&format!("{database}_trial")));
+        text +=
+            &format!("target: trial {{ database: {} }}\n", quoted(&format!("{database}_trial")));
         self.files.push(("project.pipe".into(), formatted(&text)));
     }
 
@@ -142,7 +152,8 @@ impl Imported {
         let node = table.node;
         let file = (!node.raw_code.is_empty() && !table.notes.is_empty())
             .then(|| self.models.add(&node.original_file_path, &node.raw_code));
-        let problems = table.notes.iter().map(|it| it.diagnostic(&table.name, node, file)).collect_vec();
+        let problems =
+            table.notes.iter().map(|it| it.diagnostic(&table.name, node, file)).collect_vec();
         let remarks = problems.iter().map(|it| remarks(it)).join("");
         self.problems.extend(problems);
         match &table.role {
@@ -154,7 +165,8 @@ impl Imported {
             }
             Role::Source(_) | Role::Absent => self.staying += usize::from(node.is_table()),
         }
-        let attempt = table.attempt.as_ref().map(|it| format!("\n{}\n", commented_out(&formatted(it))));
+        let attempt =
+            table.attempt.as_ref().map(|it| format!("\n{}\n", commented_out(&formatted(it))));
         let text = format!("{remarks}{}{block}", attempt.unwrap_or_default());
         self.files.push((table.path.clone(), formatted(&text)));
     }
@@ -177,7 +189,8 @@ impl Node {
 fn main_database(manifest: &Manifest) -> String {
     let tables = manifest.nodes.values().filter(|node| node.is_table());
     let counts = tables.map(|it| (it.setting("schema").is_null(), it.table().database)).counts();
-    let best = counts.into_iter().map(|((is_default, name), count)| (is_default, count, name)).max();
+    let best =
+        counts.into_iter().map(|((is_default, name), count)| (is_default, count, name)).max();
     best.map_or("default".into(), |(.., name)| name)
 }
 

@@ -31,7 +31,11 @@ pub struct Query {
 }
 
 /// The query that a full refresh runs. `was_full_refresh` is whether dbt is known to have compiled that.
-pub fn for_all_time(node: &Node, manifest: &Manifest, was_full_refresh: bool) -> Result<Query, Note> {
+pub fn for_all_time(
+    node: &Node,
+    manifest: &Manifest,
+    was_full_refresh: bool,
+) -> Result<Query, Note> {
     let compiled = node.compiled_code.as_ref();
     let compiled = compiled.ok_or_else(|| Note::stays("it was not compiled", COMPILE_AGAIN))?;
     if compiled.len().max(node.raw_code.len()) > MAX_STATEMENT_BYTES {
@@ -58,7 +62,8 @@ pub fn for_all_time(node: &Node, manifest: &Manifest, was_full_refresh: bool) ->
     }
     let mut notes = fixed_values(node, &template.code(), &macros, is_filtered)?;
     notes.extend(branches.iter().flat_map(branch_notes));
-    let filters = branches.iter().map(|it| one_line(&it.incremental.text)).filter(|it| !it.is_empty());
+    let filters =
+        branches.iter().map(|it| one_line(&it.incremental.text)).filter(|it| !it.is_empty());
     Ok(Query { sql, filters: filters.collect(), notes })
 }
 
@@ -95,7 +100,12 @@ fn macros_used<'a>(node: &'a Node, code: &str, manifest: &'a Manifest) -> Vec<&'
 
 /// Compiled SQL has one value for whatever Jinja worked out. That is wrong at once if it was the
 /// time, or if it was all that told one incremental run from the next.
-fn fixed_values(node: &Node, code: &str, macros: &[&Macro], is_filtered: bool) -> Result<Vec<Note>, Note> {
+fn fixed_values(
+    node: &Node,
+    code: &str,
+    macros: &[&Macro],
+    is_filtered: bool,
+) -> Result<Vec<Note>, Note> {
     let find = |names: [&'static str; 3], in_packages: bool| {
         let macros = macros.iter().filter(|it| in_packages || it.package_name == node.package_name);
         let codes = macros.map(|it| Template::parse(&it.macro_sql).code()).collect_vec();
@@ -114,7 +124,10 @@ fn fixed_values(node: &Node, code: &str, macros: &[&Macro], is_filtered: bool) -
             return Err(Note::stays(why, help).at(name));
         } else if strategy == "append" {
             let why = "each run appends all its rows again, which no one query gives";
-            return Err(Note::stays(why, "if it is meant to hold each row once, make it a `table`"));
+            return Err(Note::stays(
+                why,
+                "if it is meant to hold each row once, make it a `table`",
+            ));
         }
         notes.push(Note::differs(
             "no longer keeps rows that its query has ceased to give",
@@ -125,7 +138,8 @@ fn fixed_values(node: &Node, code: &str, macros: &[&Macro], is_filtered: bool) -
         Note::differs(format!("keeps what `{name}` gave when dbt compiled it"), help).at(name)
     };
     let of_data = of_data.map(|it| note(it, "where that depends on the rows, write it in SQL"));
-    let of_call = of_call.map(|it| note(it, "see that it is production's; a `constant` can take its place"));
+    let of_call =
+        of_call.map(|it| note(it, "see that it is production's; a `constant` can take its place"));
     Ok(notes.into_iter().chain(of_data).chain(of_call).collect())
 }
 
@@ -133,13 +147,19 @@ fn branch_notes(branch: &Branch) -> Vec<Note> {
     let (incremental, full) = (one_line(&branch.incremental.text), one_line(&branch.full.text));
     let mut notes = Vec::new();
     if !incremental.is_empty() && !is_time_filter(&incremental) && full.is_empty() {
-        let message = format!("loses `{}`, which may be more than a filter of time", excerpt(&incremental));
-        let help = "dbt's full refresh left it out too; if it is a rule for all rows, add it to the query";
+        let message =
+            format!("loses `{}`, which may be more than a filter of time", excerpt(&incremental));
+        let help =
+            "dbt's full refresh left it out too; if it is a rule for all rows, add it to the query";
         notes.push(Note::differs(message, help).at("is_incremental"));
     }
     if !full.is_empty() {
-        let message = format!("now always has `{}`, which dbt had only in a full refresh", excerpt(&full));
-        notes.push(Note::differs(message, "remove it if it only limited the first build").at("is_incremental"));
+        let message =
+            format!("now always has `{}`, which dbt had only in a full refresh", excerpt(&full));
+        notes.push(
+            Note::differs(message, "remove it if it only limited the first build")
+                .at("is_incremental"),
+        );
     }
     notes
 }
@@ -165,7 +185,8 @@ fn is_time_filter(text: &str) -> bool {
 
 /// How far the filters look back, as a `late`.
 pub fn lookback(filters: &[String]) -> Option<String> {
-    let pattern = r"(?i)interval '(\d{1,4})' (hour|day|month)|date_add\('(hour|day|week|month)', ?-(\d{1,4})";
+    let pattern =
+        r"(?i)interval '(\d{1,4})' (hour|day|month)|date_add\('(hour|day|week|month)', ?-(\d{1,4})";
     let text = filters.join(" ");
     let found = Regex::new(pattern).ok()?.captures(&text)?;
     let (count, unit) = (found.get(1).or(found.get(4))?.as_str(), found.get(2).or(found.get(3))?);
@@ -180,14 +201,17 @@ pub fn with_block_names<'a>(
     mut block_of: impl FnMut(&[String]) -> Option<&'a str>,
 ) -> Result<String, Note> {
     let text = MappedText::copied(query, Span::new(FileId(0), 0..query.len()));
-    let ctes = sql::cte_names(&text).into_iter().map(|it| query[it].trim_matches('"').to_lowercase());
+    let ctes =
+        sql::cte_names(&text).into_iter().map(|it| query[it].trim_matches('"').to_lowercase());
     let ctes: BTreeSet<_> = ctes.collect();
     let mut sql = query.to_owned();
     for table in sql::table_names(&text).into_iter().rev() {
         let mut parts = table.value;
         match &parts[..] {
             [name] if !name.starts_with("__dbt__cte__") => parts.insert(0, database.into()),
-            [catalog, _, _] if catalog.eq_ignore_ascii_case(DEFAULT_CATALOG) => drop(parts.remove(0)),
+            [catalog, _, _] if catalog.eq_ignore_ascii_case(DEFAULT_CATALOG) => {
+                drop(parts.remove(0))
+            }
             _ => {}
         }
         let name = match block_of(&parts) {
@@ -214,7 +238,9 @@ fn as_value(sql: &str) -> Result<String, Note> {
     for segment in sql_text::segments(sql) {
         let text = &sql[segment.range.clone()];
         match [";;", "@{"].into_iter().find(|mark| text.contains(mark)) {
-            Some(_) if segment.is_comment() => safe += &text.replace(';', "; ").replace("@{", "@ {"),
+            Some(_) if segment.is_comment() => {
+                safe += &text.replace(';', "; ").replace("@{", "@ {")
+            }
             Some(mark) => {
                 let why = format!("its SQL has `{mark}`, which has a meaning in a `.pipe` file");
                 return Err(Note::stays(why, "write it as two strings, joined by `||`").at(mark));
@@ -249,7 +275,8 @@ pub fn has(code: &str, name: &str) -> bool {
 
 pub fn position(code: &str, name: &str) -> Option<usize> {
     code.match_indices(name).map(|(at, _)| at).find(|&at| {
-        let runs_on = name.ends_with(is_name_character) && code[at + name.len()..].starts_with(is_name_character);
+        let runs_on = name.ends_with(is_name_character)
+            && code[at + name.len()..].starts_with(is_name_character);
         !code[..at].ends_with(is_name_character) && !runs_on
     })
 }

@@ -15,13 +15,15 @@ pub fn selected<'a>(manifest: &'a Manifest, terms: &[String]) -> Result<BTreeSet
     if terms.is_empty() {
         return Ok(tables().map(|(id, _)| id.as_str()).collect());
     }
-    let edges = || tables().flat_map(|(id, it)| it.depends_on.nodes.iter().map(|to| (&**id, &**to)));
+    let edges =
+        || tables().flat_map(|(id, it)| it.depends_on.nodes.iter().map(|to| (&**id, &**to)));
     let parents = edges().into_group_map().into_iter().collect();
     let children = edges().map(|(id, parent)| (parent, id)).into_group_map().into_iter().collect();
     let mut chosen = BTreeSet::new();
     for term in terms.iter().flat_map(|it| it.split_whitespace()) {
         let name = term.trim_matches('+');
-        let found: BTreeSet<_> = tables().filter(|(_, it)| is_named(it, name)).map(|it| &**it.0).collect();
+        let found: BTreeSet<_> =
+            tables().filter(|(_, it)| is_named(it, name)).map(|it| &**it.0).collect();
         if found.is_empty() {
             let near = closest(name, tables().map(|(_, node)| node.name.as_str()));
             let hint = near.map(|it| format!("; did you mean `{it}`?")).unwrap_or_default();
@@ -31,7 +33,8 @@ pub fn selected<'a>(manifest: &'a Manifest, terms: &[String]) -> Result<BTreeSet
         chosen.extend(reached(&found, &children, |_| term.ends_with('+')));
     }
     chosen.retain(|id| manifest.nodes.contains_key(*id));
-    let is_ephemeral = |id: &str| manifest.node(id).is_some_and(|it| it.materialized() == "ephemeral");
+    let is_ephemeral =
+        |id: &str| manifest.node(id).is_some_and(|it| it.materialized() == "ephemeral");
     Ok(reached(&chosen, &parents, is_ephemeral))
 }
 

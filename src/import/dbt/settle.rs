@@ -51,7 +51,11 @@ pub fn settle(tables: &mut Vec<Table>, around: &Surroundings) -> Round {
     }
 }
 
-fn settle_views(tables: &mut [Table], around: &Surroundings, tracked: &mut BTreeMap<String, Tracking>) {
+fn settle_views(
+    tables: &mut [Table],
+    around: &Surroundings,
+    tracked: &mut BTreeMap<String, Tracking>,
+) {
     let (known, mut is_changed) = (tracked.clone(), true);
     while std::mem::take(&mut is_changed) {
         for table in tables.iter_mut() {
@@ -72,7 +76,8 @@ fn settle_views(tables: &mut [Table], around: &Surroundings, tracked: &mut BTree
             let (earlier, rest) = tables.split_at_mut(index);
             let table = &mut rest[0];
             let own = views.get(table.name.as_str()).copied();
-            let judge = Judge { checked: &round.checked, own, earlier, errors, start: around.start };
+            let judge =
+                Judge { checked: &round.checked, own, earlier, errors, start: around.start };
             let verdict = match round.leave_out_extras(index, table, errors) {
                 true => Verdict::Changed,
                 false => judge.verdict(table, tracked),
@@ -114,7 +119,8 @@ fn settle_audits(tables: &mut [Table], around: &Surroundings) -> Round {
 impl Round {
     fn of(tables: &[Table], around: &Surroundings, has_audits: bool) -> Round {
         let write = |table| {
-            BlockWriter { table, database: around.database, has_audits, text: Text::default() }.finish()
+            BlockWriter { table, database: around.database, has_audits, text: Text::default() }
+                .finish()
         };
         let texts = tables.iter().map(write).collect_vec();
         let name = |path: &str| around.folder.join(path).to_string_lossy().into_owned();

@@ -26,7 +26,8 @@ impl<'a> Survey<'a> {
     pub fn tables(&self) -> Vec<Table<'a>> {
         let manifest = &self.input.manifest;
         let tests = manifest.nodes.values().filter(|node| node.resource_type == "test");
-        let tests = tests.flat_map(|it| audits::subjects(it).iter().map(move |id| (id.as_str(), it)));
+        let tests =
+            tests.flat_map(|it| audits::subjects(it).iter().map(move |id| (id.as_str(), it)));
         let tests = tests.into_group_map();
         let tests_of = |id: &str| tests.get(id).into_iter().flatten().copied();
 
@@ -40,14 +41,18 @@ impl<'a> Survey<'a> {
         }
         let ids = in_order(manifest, &needed);
         let mut tables = self.named(&ids);
-        let index_of: BTreeMap<_, _> = ids.iter().enumerate().map(|(index, &id)| (id, index)).collect();
+        let index_of: BTreeMap<_, _> =
+            ids.iter().enumerate().map(|(index, &id)| (id, index)).collect();
         let blocks = tables.iter().map(|it| it.name.clone()).collect_vec();
-        let by_name = tables.iter().enumerate().map(|(index, it)| (spelled(it.node), index)).collect();
+        let by_name =
+            tables.iter().enumerate().map(|(index, it)| (spelled(it.node), index)).collect();
         let names = Names { blocks: &blocks, by_name: &by_name };
         for (index, (table, id)) in tables.iter_mut().zip(&ids).enumerate() {
             let block_of = |id: &String| Some(blocks[*index_of.get(id.as_str())?].clone());
-            table.tests = tests_of(id).map(|it| (it, audits::referenced(it).and_then(block_of))).collect();
-            let inputs = table.node.depends_on.nodes.iter().filter_map(|id| index_of.get(id.as_str()));
+            table.tests =
+                tests_of(id).map(|it| (it, audits::referenced(it).and_then(block_of))).collect();
+            let inputs =
+                table.node.depends_on.nodes.iter().filter_map(|id| index_of.get(id.as_str()));
             table.inputs = inputs.copied().filter(|&it| it < index).collect();
             if matches!(table.role, Role::Declared) {
                 continue;
@@ -58,7 +63,8 @@ impl<'a> Survey<'a> {
             }
             if matches!(table.role, Role::Absent) && table.node.materialized() != "ephemeral" {
                 let help = "build it, run `dbt docs generate`, and import again";
-                let note = Note::differs("is not in `catalog.json`, so its columns are not known", help);
+                let note =
+                    Note::differs("is not in `catalog.json`, so its columns are not known", help);
                 table.notes.push(Note { code: NOT_IMPORTABLE, ..note });
             }
         }
@@ -73,21 +79,29 @@ impl<'a> Survey<'a> {
             ViewBody::Derived(derived) => Some((&derived.table, &view.name.value, false)),
             ViewBody::Alias(_) => None,
         });
-        let mut declared: BTreeMap<TableName, _> =
-            sources.chain(views).map(|(table, name, is_source)| (table.clone(), (name.clone(), is_source))).collect();
-        let mut taken: BTreeSet<_> = self.existing.views.iter().map(|it| it.name.value.clone()).collect();
+        let mut declared: BTreeMap<TableName, _> = sources
+            .chain(views)
+            .map(|(table, name, is_source)| (table.clone(), (name.clone(), is_source)))
+            .collect();
+        let mut taken: BTreeSet<_> =
+            self.existing.views.iter().map(|it| it.name.value.clone()).collect();
         taken.extend(declared.values().map(|(name, _)| name.clone()));
 
         let mut tables = BTreeMap::new();
-        let nodes = ids.iter().enumerate().filter_map(|(index, &id)| Some((index, id, manifest.node(id)?)));
+        let nodes =
+            ids.iter().enumerate().filter_map(|(index, &id)| Some((index, id, manifest.node(id)?)));
         for (index, id, node) in nodes.sorted_by_key(|(_, id, _)| !self.selected.contains(id)) {
             let (mut role, mut notes) = (Role::Absent, Vec::new());
             let name = match declared.get(&node.table()) {
                 Some((name, is_source)) => {
                     role = Role::Declared;
-                    if *is_source && self.selected.contains(id) && config::obstacle(node).is_none() {
+                    if *is_source && self.selected.contains(id) && config::obstacle(node).is_none()
+                    {
                         let help = "to move it, delete that source and import again";
-                        notes.push(Note::differs("stays in dbt: the project has it as a source", help));
+                        notes.push(Note::differs(
+                            "stays in dbt: the project has it as a source",
+                            help,
+                        ));
                     }
                     name.clone()
                 }
@@ -140,7 +154,14 @@ impl<'a> Survey<'a> {
         let node = table.node;
         table.built.ok_or_else(|| Note::stays("the types of its columns are not known", ""))?;
         let mut path = self.input.folder.to_owned();
-        if self.input.manifest.metadata.project_name.as_ref().is_some_and(|it| *it != node.package_name) {
+        if self
+            .input
+            .manifest
+            .metadata
+            .project_name
+            .as_ref()
+            .is_some_and(|it| *it != node.package_name)
+        {
             path.extend(["dbt_packages", &as_name(&node.package_name)]);
         }
         let file = Path::new(&node.original_file_path);
@@ -148,8 +169,9 @@ impl<'a> Survey<'a> {
             return Err(Note::stays("its file lies outside dbt's project", ""));
         }
         path.push(file);
-        let rows = crate::input::read_data(&path)
-            .map_err(|why| Note::stays(format!("`{}` cannot be read: {why}", path.display()), ""))?;
+        let rows = crate::input::read_data(&path).map_err(|why| {
+            Note::stays(format!("`{}` cannot be read: {why}", path.display()), "")
+        })?;
         let delimiter = node.setting("delimiter").as_str().unwrap_or(",");
         let mut cells = rows.lines().flat_map(|line| line.split(delimiter));
         if cells.any(|cell| cell.trim_matches(['"', ' ']).eq_ignore_ascii_case("null")) {
@@ -166,7 +188,11 @@ struct Names<'a> {
 }
 
 fn spelled(node: &Node) -> String {
-    if node.materialized() == "ephemeral" { node.relation().to_lowercase() } else { node.table().to_string() }
+    if node.materialized() == "ephemeral" {
+        node.relation().to_lowercase()
+    } else {
+        node.table().to_string()
+    }
 }
 
 /// Depth first, with a stack of its own, since a chain of models may be of any length.
@@ -174,7 +200,10 @@ fn in_order<'a>(manifest: &'a Manifest, ids: &BTreeSet<&'a str>) -> Vec<&'a str>
     let (mut order, mut seen) = (Vec::new(), BTreeSet::new());
     let mut pending = ids.iter().rev().map(|&id| (id, false)).collect_vec();
     while let Some((id, has_inputs_placed)) = pending.pop() {
-        let Some(node) = manifest.node(id).filter(|it| it.is_table() || it.source_name.is_some()) else { continue };
+        let Some(node) = manifest.node(id).filter(|it| it.is_table() || it.source_name.is_some())
+        else {
+            continue;
+        };
         if has_inputs_placed {
             order.push(id);
         } else if ids.contains(id) && seen.insert(id) {
@@ -186,11 +215,18 @@ fn in_order<'a>(manifest: &'a Manifest, ids: &BTreeSet<&'a str>) -> Vec<&'a str>
 }
 
 fn free_name(node: &Node, taken: &mut BTreeSet<String>) -> String {
-    let version = if node.version.is_null() { String::new() } else { format!("_v{}", super::text::scalar(&node.version)) };
-    let own: String = as_name(&format!("{}{version}", node.name)).to_lowercase().chars().take(100).collect();
-    let group: String = as_name(node.source_name.as_ref().unwrap_or(&node.package_name)).chars().take(20).collect();
+    let version = if node.version.is_null() {
+        String::new()
+    } else {
+        format!("_v{}", super::text::scalar(&node.version))
+    };
+    let own: String =
+        as_name(&format!("{}{version}", node.name)).to_lowercase().chars().take(100).collect();
+    let group: String =
+        as_name(node.source_name.as_ref().unwrap_or(&node.package_name)).chars().take(20).collect();
     let numbered = (taken.len()..).map(|number| format!("{own}_{number}"));
-    let mut candidates = [own.clone(), format!("{}_{own}", group.to_lowercase())].into_iter().chain(numbered);
+    let mut candidates =
+        [own.clone(), format!("{}_{own}", group.to_lowercase())].into_iter().chain(numbered);
     candidates.find(|name| taken.insert(name.clone())).unwrap_or_default()
 }
 

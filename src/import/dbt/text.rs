@@ -55,7 +55,9 @@ impl Text {
                     self.extras.push((self.text.len()..self.text.len() + line.len(), what));
                     self.line(line);
                 }
-                Err(why) => self.notes.push(Note::differs(format!("is moved without its {what}"), why)),
+                Err(why) => {
+                    self.notes.push(Note::differs(format!("is moved without its {what}"), why))
+                }
             }
         }
     }
@@ -74,7 +76,8 @@ pub fn description(text: Option<&str>) -> String {
 
 /// A list, whose items are bare if they are plain words.
 pub fn names(items: &[String]) -> String {
-    let is_word = |it: &str| !it.is_empty() && it.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    let is_word =
+        |it: &str| !it.is_empty() && it.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
     let is_bare = items.iter().all(|it| is_word(it));
     format!("[{}]", items.iter().map(|it| if is_bare { it.clone() } else { quoted(it) }).join(", "))
 }

@@ -40,7 +40,9 @@ impl Judge<'_> {
     pub fn verdict(&self, table: &mut Table, tracked: &mut BTreeMap<String, Tracking>) -> Verdict {
         let mut inputs = table.inputs.iter().map(|&it| &self.earlier[it]);
         match (&mut table.role, self.errors.first()) {
-            (Role::View(_), _) if let Some(input) = inputs.find(|it| matches!(it.role, Role::Absent)) => {
+            (Role::View(_), _)
+                if let Some(input) = inputs.find(|it| matches!(it.role, Role::Absent)) =>
+            {
                 let why = format!("it reads `{}`, which has no block", input.name);
                 Verdict::Stays(Note::stays(why, ""))
             }
@@ -66,10 +68,14 @@ impl Judge<'_> {
     /// A table that dbt built piece by piece is rebuilt whole only if that gives its rows again.
     fn of_whole(&self, node: &Node, view: &mut View) -> Verdict {
         let Some(strategy) = node.strategy() else { return Verdict::Sound };
-        view.note_setback("none of its columns is known to be a period", "give it an `increment_key`");
+        view.note_setback(
+            "none of its columns is known to be a period",
+            "give it an `increment_key`",
+        );
         let (why, help) = view.setback.clone().unwrap_or_default();
         if self.own.and_then(checked::View::stored).is_some_and(|it| !it.is_repeatable) {
-            let why = "its rows depend on when it runs, so a rebuild would not give its history again";
+            let why =
+                "its rows depend on when it runs, so a rebuild would not give its history again";
             let help = "put a filter that only limits a run inside `{% if is_incremental() %}`; for a \
                 column that says when a row was written, add `allow: [\"not-repeatable\"]`";
             Verdict::Stays(Note::stays(why, help))
@@ -101,7 +107,8 @@ impl Judge<'_> {
         let Some(checked) = self.own else { return Verdict::Waits };
         let holes = &checked.query.holes;
         if !matches!(view.trial.follow, Follow::Known(_)) {
-            let loose = holes.iter().filter(|it| is_loose(it)).map(|it| self.checked.name_of(it.input));
+            let loose =
+                holes.iter().filter(|it| is_loose(it)).map(|it| self.checked.name_of(it.input));
             view.trial.follow = Follow::Known(loose.unique().map(String::from).collect());
             return Verdict::Changed;
         }
@@ -114,7 +121,10 @@ impl Judge<'_> {
             view.next_key();
             return Verdict::Changed;
         }
-        let untimed = holes.iter().filter(gives_key).filter_map(|hole| Some((hole, self.untimed_source(hole)?)));
+        let untimed = holes
+            .iter()
+            .filter(gives_key)
+            .filter_map(|hole| Some((hole, self.untimed_source(hole)?)));
         let untimed = untimed.collect_vec();
         for &(hole, source) in &untimed {
             if let Some(column) = self.time_of(hole, source, view) {
@@ -125,8 +135,14 @@ impl Judge<'_> {
         }
         // A keyed table is rebuilt when such a source changes. Periods would go by the clock.
         if let Some((_, source)) = untimed.first().filter(|_| has_periods) {
-            let why = format!("`{}` has no time by which to find its late rows", source.declared.name.value);
-            view.note_setback(why, "declare it with a `date` partition or `tracks`, and import again");
+            let why = format!(
+                "`{}` has no time by which to find its late rows",
+                source.declared.name.value
+            );
+            view.note_setback(
+                why,
+                "declare it with a `date` partition or `tracks`, and import again",
+            );
             view.next_key();
             return Verdict::Changed;
         }
@@ -173,13 +189,16 @@ impl Judge<'_> {
 
     fn untimed_source(&self, hole: &Hole) -> Option<&Source> {
         let source = &self.checked[hole.input.source()?];
-        (source.declared.promises.tracks.is_none() && source.declared.folders.is_none()).then_some(source)
+        (source.declared.promises.tracks.is_none() && source.declared.folders.is_none())
+            .then_some(source)
     }
 
     /// The column that a source of the import's own could track: the one that the key comes from, or
     /// else the one by which dbt found new rows. A view has no files to watch.
     fn time_of(&self, hole: &Hole, source: &Source, view: &View) -> Option<String> {
-        let is_it = |it: &&Table| matches!(it.role, Role::Source(_)) && it.name == source.declared.name.value;
+        let is_it = |it: &&Table| {
+            matches!(it.role, Role::Source(_)) && it.name == source.declared.name.value
+        };
         let table = self.earlier.iter().find(is_it)?;
         let built = table.built.filter(|it| it.metadata.r#type != "view")?;
         if !matches!(view.keys.front(), Some(Key::Merge(_))) {
@@ -188,7 +207,9 @@ impl Judge<'_> {
         let filters = view.filters.join(" ").to_lowercase();
         let names = source.columns.iter().map(|column| column.name.clone());
         let filtered = names.filter(|it| built.is_time(it) && has(&filters, it)).exactly_one().ok();
-        filtered.or_else(|| table.node.loaded_at_field.as_deref().map(unquoted).filter(|it| built.is_time(it)))
+        filtered.or_else(|| {
+            table.node.loaded_at_field.as_deref().map(unquoted).filter(|it| built.is_time(it))
+        })
     }
 }
 
@@ -196,7 +217,8 @@ impl Judge<'_> {
 fn is_loose(hole: &Hole) -> bool {
     let dependence = &hole.dependence;
     hole.keys.is_empty()
-        && (dependence.may_go_stale() || (dependence.is_implied_lookup && !dependence.follows_by_time()))
+        && (dependence.may_go_stale()
+            || (dependence.is_implied_lookup && !dependence.follows_by_time()))
 }
 
 /// A problem of the compiler's, on one line.

@@ -125,6 +125,7 @@ impl<'a> EntryPlace<'a> {
             }
             (_, "join") if !has("from") => ValueRole::Block(Space::Table),
             (_, "from" | "view_name" | "lookup" | "follow" | "reach" | "history_from")
+            | ("unit_test", "view" | "given")
             | ("view", "sql_table_name") => ValueRole::Block(Space::Table),
             ("target", "set") => ValueRole::Block(Space::Constant),
             (_, "explore_source") => ValueRole::Block(Space::Explore),
@@ -136,10 +137,11 @@ impl<'a> EntryPlace<'a> {
             ("explore_source", "column") if !has("field") => ValueRole::Field,
             ("derived_table" | "materialization", "partition")
             | ("export", "fields")
+            | ("audit", "not_null" | "unique" | "column")
             | (_, "tracks" | "follows" | "date_column") => ValueRole::Column,
             (_, "increment_key") => ValueRole::ColumnOrField,
             (_, "allow") => ValueRole::Code,
-            ("derived_table" | "audit", "sql")
+            ("derived_table" | "audit" | "given" | "expect", "sql")
             | (_, "sql_trigger" | "sql_trigger_value" | "sql_loaded_through") => ValueRole::Query,
             (_, "sql_table_name") => ValueRole::Other,
             _ if self.key().is_some_and(|key| matches!(key.shape, Shape::Sql)) => {

@@ -1,4 +1,4 @@
-//! Small tables that are written as CSV, as seeds are, and become `VALUES`.
+//! Small tables that are written as CSV, as seeds and a unit test's rows are, and become `VALUES`.
 
 mod cell;
 mod sheet;
@@ -16,12 +16,12 @@ use super::names::excerpt;
 use super::reader::Reader;
 use crate::diagnostic::catalog::model::{INVALID_CELL, LIMIT_EXCEEDED, UNREADABLE_FILE};
 use crate::diagnostic::{Diagnostic, Files, MappedText, Span, Spanned};
-use crate::sql::{TableColumn, quote};
+use crate::sql::{TableColumn, Type, quote};
 use crate::syntax::{self, Entry};
 
 pub const MAX_CSV_BYTES: usize = 100 << 10;
 /// Leaves a quarter of Athena's longest statement to the query that reads the rows.
-const MAX_VALUES_BYTES: usize = 192 << 10;
+pub const MAX_VALUES_BYTES: usize = 192 << 10;
 /// A column of the wrong type has an error in every row.
 const MAX_ERRORS_IN_A_COLUMN: usize = 5;
 
@@ -60,6 +60,38 @@ pub fn file_text(block: Reader, files: &Files) -> Option<MappedText> {
             let problem = Diagnostic::new(UNREADABLE_FILE, message);
             block.cx.refuse(problem.at(written.span, "looked for beside this file"))
         }
+    }
+}
+
+/// The text of the block's `csv`, without the indentation of its lines.
+pub fn inline_text(block: Reader, files: &Files) -> Option<MappedText> {
+    let Spanned { value, span } = block.text("csv")?;
+    if value.len() > MAX_CSV_BYTES {
+        let message = format!("these rows take more than {} KiB", MAX_CSV_BYTES >> 10);
+        return block.cx.refuse(too_large(message, block.span()));
+    }
+    // Escapes and constants shift the offsets, and then the whole string stands for each cell.
+    let whole = match files.text(span.file)[span.range()].strip_prefix('"') {
+        Some(rest) if rest.strip_suffix('"') == Some(&value) => {
+            MappedText::copied(value, Span { start: span.start + 1, end: span.end - 1, ..span })
+        }
+        _ => MappedText::generated(value, span),
+    };
+    let (mut text, mut end) = (whole.slice(0..0), 0);
+    let indents: &[char] = if delimiter(block)? == b'\t' { &[' '] } else { &[' ', '\t'] };
+    for line in whole.as_str().split_inclusive('\n') {
+        end += line.len();
+        text.push_slice(&whole, end - line.trim_start_matches(indents).len()..end);
+    }
+    Some(text)
+}
+
+/// One value as SQL of this type, written as in a cell; or why it is none. Only a text may be empty.
+pub fn value(written: &str, ty: &Type) -> Result<String, String> {
+    match ty {
+        Type::Varchar(_) => Ok(quote::string(written)),
+        _ if written.trim().is_empty() => Err(format!("expected a value of `{ty}`")),
+        _ => Ok(cell::typed(&cell::literal(written, ty)?, ty)),
     }
 }
 
@@ -130,8 +162,8 @@ impl Sheet {
     }
 }
 
-fn too_large(message: String, place: Span) -> Diagnostic {
+pub fn too_large(message: String, place: Span) -> Diagnostic {
     Diagnostic::new(LIMIT_EXCEEDED, message)
         .at(place, "its rows go into each statement that reads them")
-        .help("put the file in S3, and declare it as a `source` with `format: csv`")
+        .help("a unit test needs only a few rows; for a seed, put the file in S3, and declare it as a `source` with `format: csv`")
 }

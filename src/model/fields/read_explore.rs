@@ -132,7 +132,7 @@ pub fn aggregate_table(block: Reader, explore: Name, scope: &ViewContext) -> Opt
     if !derived::is_stored(materialization) {
         materialization.missing("a trigger or an `increment_key`", None);
     }
-    let audits = derived::audits(block, &name);
+    let audits = crate::model::audit::read_all(block, &name);
     let table = derived::read(materialization, &name, query.map(ViewQuery::Explore), scope)?;
     let body = ViewBody::Derived(Box::new(DerivedTable { audits, ..table }));
     Some(DeclaredView {

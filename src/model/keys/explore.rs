@@ -2,7 +2,8 @@
 
 use super::Shape::*;
 use super::fields::{FILTER, INHERITANCE};
-use super::view::{AUDIT_KEY, MATERIALIZATION, TAGS};
+use super::testing::AUDIT_KEY;
+use super::view::{MATERIALIZATION, TAGS};
 use super::{BlockKind, DESCRIPTION, KeySpec};
 
 const ACCESS: &str = "Control access to the tables with IAM or Lake Formation.";

@@ -8,6 +8,7 @@ pub mod explore;
 pub mod fields;
 pub mod project;
 pub mod source;
+pub mod testing;
 pub mod view;
 
 pub(super) use check::{check_block, check_tree};

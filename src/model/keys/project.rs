@@ -4,6 +4,7 @@ use super::Shape::*;
 use super::consumers::{EXPORT, QUICKSIGHT};
 use super::explore::EXPLORE;
 use super::source::SOURCE;
+use super::testing::UNIT_TEST;
 use super::view::{ON_CHANGE, SEED, VIEW};
 use super::{BlockKind, KeySpec};
 
@@ -22,6 +23,7 @@ pub static FILE: BlockKind = BlockKind { name: "file", keys: &[&[
     KeySpec::new("seed", Named(&SEED), "A small table, from a CSV file in the project."),
     KeySpec::new("view", Named(&VIEW), "A query and how it is stored, or fields over a table."),
     KeySpec::new("explore", Named(&EXPLORE), "Views and the joins between them, for queries without SQL."),
+    KeySpec::new("unit_test", Named(&UNIT_TEST), "Rows for a view's inputs, and the rows that it must then give."),
     KeySpec::new("export", Named(&EXPORT), "After each run of a view, the rows that it rewrote, as files in AppFlow's folders."),
     KeySpec::new("quicksight", Named(&QUICKSIGHT), "A SPICE data set that QuickSight refreshes incrementally."),
     KeySpec::ignored("include"),
@@ -35,7 +37,7 @@ pub static FILE: BlockKind = BlockKind { name: "file", keys: &[&[
     KeySpec::refused("fiscal_month_offset", "Move it into the `project` block."),
     KeySpec::refused("case_sensitive", "Move it into each `explore`."),
     KeySpec::refused("access_grant", "Control access to the tables with IAM or Lake Formation."),
-    KeySpec::refused("test", "Write an `audit` in the view."),
+    KeySpec::refused("test", "Write a `unit_test`, or an `audit` in the view."),
 ]]};
 
 #[rustfmt::skip]

@@ -2,6 +2,7 @@
 
 use super::Shape::*;
 use super::fields::{FIELDS, INHERITANCE};
+use super::testing::AUDIT_KEY;
 use super::{BlockKind, DESCRIPTION, KeySpec};
 
 #[rustfmt::skip]
@@ -14,6 +15,8 @@ pub static SOURCE: BlockKind = BlockKind { name: "source", keys: &[&[
     KeySpec::new("location", Text, "Its `s3://` folder, with `${partition}` unless folders are `name=value`. Without it the table exists already, and gets no DDL."),
     KeySpec::new("watch", Flag, "`no` makes `run` go by the clock and `late` alone, and not by what has changed in the source."),
     KeySpec::new("misplaced_rows", Choice(&["warn", "include", "fail"]), "What `run` does about rows in a folder beyond `late` or `early`. Default: `warn`."),
+    KeySpec::new("freshness", Duration, "How old its newest row may be, for `pipec status --check`."),
+    AUDIT_KEY,
     KeySpec::new("allow", List, "The codes of warnings to accept in this source."),
 ], FILES, PROMISES, FIELDS, INHERITANCE, super::view::PRESENTATION]};
 

@@ -4,6 +4,7 @@ use super::Shape::*;
 use super::explore::EXPLORE_SOURCE;
 use super::fields::{FIELDS, INHERITANCE};
 use super::project::INTERVAL;
+use super::testing::AUDIT_KEY;
 use super::{BlockKind, DESCRIPTION, KeySpec};
 
 #[rustfmt::skip]
@@ -23,6 +24,7 @@ pub static SEED: BlockKind = BlockKind { name: "seed", keys: &[&[
     KeySpec::new("column", Named(&SEED_COLUMN), "A column of the file, which the header may have in any place."),
     DESCRIPTION,
     TAGS,
+    AUDIT_KEY,
 ], TABLE_NAME]};
 
 #[rustfmt::skip]
@@ -41,9 +43,6 @@ const TABLE_NAME: &[KeySpec] = &[
     KeySpec::new("database", Text, "Its database in Athena. Default: the project's."),
     KeySpec::new("table", Text, "Its name in Athena, by which its folder and its record go too. Default: the block's name."),
 ];
-
-pub const AUDIT_KEY: KeySpec =
-    KeySpec::new("audit", Named(&AUDIT), "A check of each new batch, before it is published.");
 
 pub const PRESENTATION: &[KeySpec] = &[
     KeySpec::ignored("label"),
@@ -142,10 +141,4 @@ pub static REACH: BlockKind = BlockKind { name: "reach", keys: &[&[
     KeySpec::new("before", Duration, "How far before a period its rows may lie. Default: 0."),
     KeySpec::new("after", Duration, "How far after a period its rows may lie. Default: 0."),
     KeySpec::new("everywhere", Flag, "`yes` applies it also at places that would otherwise read all earlier rows, such as a running total."),
-]]};
-
-#[rustfmt::skip]
-pub static AUDIT: BlockKind = BlockKind { name: "audit", keys: &[&[
-    KeySpec::new("sql", Sql, "A query over the new batch, `${TABLE}`. Any row that it returns stops the write. Beside that, the view's own name is its table as it stands."),
-    KeySpec::ignored("description"),
 ]]};

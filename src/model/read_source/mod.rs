@@ -14,7 +14,7 @@ use super::keys::source::PROMISES;
 use super::names::{self, Namespace};
 use super::reader::Reader;
 use super::{
-    DeclaredColumn, DeclaredSource, Follows, MisplacedRows, Name, Promises, derived, fields,
+    DeclaredColumn, DeclaredSource, Follows, MisplacedRows, Name, Promises, audit, derived, fields,
     tables, template,
 };
 use crate::diagnostic::catalog::model::INVALID_VALUE;
@@ -44,6 +44,7 @@ pub fn source(block: Reader) -> Option<DeclaredSource> {
     if layout.first_date.is_none() && !block.has("tracks") {
         let why = "needs a time to refer to: `tracks`, or a `date` partition";
         block.blocks("column").for_each(|column| column.forbid(["lifetime"], why));
+        block.forbid(["freshness"], why);
     }
     let files = may_be_made.then(|| files::read(block, projected)).flatten();
     let fields = fields::fields(block);
@@ -58,6 +59,8 @@ pub fn source(block: Reader) -> Option<DeclaredSource> {
         table: table?.clone(),
         entry: block.cx.tables.entry_of_source(&name),
         description: block.description(),
+        freshness: block.duration("freshness"),
+        audits: audit::read_all(block, &name),
         name,
         clock,
         files,
@@ -75,6 +78,12 @@ pub fn source(block: Reader) -> Option<DeclaredSource> {
         fields,
         allow: allow.iter().filter_map(|code| derived::allowed(code, block)).collect(),
     };
+    if source.has_injected_partition() && projected {
+        block.forbid(
+            ["freshness"],
+            "cannot be checked, since an injected partition cannot be listed",
+        );
+    }
     check_misplaced_rows(&source, layout.first_date, block);
     for warning in warnings::of(&source, block).into_iter().filter(|it| !source.allows(it.code)) {
         block.cx.report(warning);

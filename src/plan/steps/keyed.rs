@@ -42,7 +42,11 @@ impl Protocol<'_> {
         let is_last =
             attempt.publishing == Publishing::Swap && staged.buckets.end == Buckets::COUNT;
         BatchSteps {
-            stage: self.steps(find_keys.chain(find_rows).chain(self.audits(&staged.rows))),
+            stage: self.steps(find_keys.chain(find_rows).chain(self.audits(
+                attempt,
+                &staged.rows,
+                Some(&staged),
+            ))),
             publish: self.merge_keys(&staged, &Ranges::new()),
             clean_up: self.steps(tables.cloned().map(TableStep::DropStaging)),
             compact: is_last.then(|| self.step(compact)),

@@ -4,6 +4,7 @@
 //! Which steps come in which order is decided here alone: `protocol` replaces the rows of a batch,
 //! and `refresh` those of a whole table.
 
+mod audit;
 mod define;
 mod export;
 mod keyed;
@@ -12,6 +13,7 @@ mod pointing;
 mod protocol;
 mod refresh;
 
+pub use audit::{AuditedBatch, KeptRows};
 pub use define::{create_databases, create_source, create_view, register_folders, update_view};
 pub use export::{ExportAttempt, ExportSteps};
 pub use keyed::StagedKeys;
@@ -80,6 +82,12 @@ pub enum TableStep {
     CreateStaging(TablePlace),
     /// Registers any partitions that already lie in a staging table's folder.
     RegisterStaged(TableName),
+    /// Has a staging table read the partitions that lie in another one's folder.
+    AddStaged {
+        table: TableName,
+        folder: String,
+        partitions: Vec<PartitionKey>,
+    },
     /// Fails if a staging table holds a row.
     RequireEmpty(TableName),
     Insert(Reads, TableName),
@@ -98,12 +106,10 @@ pub enum TableStep {
         table: TableName,
         partition: usize,
     },
-    /// Fails if the audit at this index returns a row.
+    /// Fails if the audit at this index returns a row, unless it only warns.
     Audit {
-        staging: TableName,
+        batch: AuditedBatch,
         audit: usize,
-        /// Whether the view has a table yet that the audit could read.
-        has_table: bool,
     },
 
     /// Points a Hive table with no partitions at a staging folder.
@@ -232,7 +238,7 @@ impl TableStep {
         match self {
             Create(_) | AddColumns(_) => StepKind::Define,
             Stage(..) | CreateStaging(_) | RegisterStaged(_) | Insert(..) => StepKind::Stage,
-            CreateKeys(_) | InsertKeys(..) | InsertByKey(..) => StepKind::Stage,
+            AddStaged { .. } | CreateKeys(_) | InsertKeys(..) | InsertByKey(..) => StepKind::Stage,
             CheckZone(..) | RequireEmpty(_) | CheckHistory(_) | CheckValues { .. } => {
                 StepKind::Check
             }

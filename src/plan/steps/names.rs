@@ -80,6 +80,11 @@ impl TablePlace {
         (Self { folder: new.folder + ICEBERG_FOLDER, ..new }, old.table)
     }
 
+    /// The table through which the batches of a full refresh on Hive are read together.
+    pub(super) fn of_gathered(layout: &TableLayout, run_id: &str) -> Self {
+        Self::tagged(layout, &format!("{}_all", run_word(run_id)))
+    }
+
     fn tagged(layout: &TableLayout, tag: &str) -> Self {
         let view = layout.view;
         let name = staging_prefix(&view.table.name) + tag;

@@ -25,6 +25,8 @@ pub struct Protocol<'a> {
     pub(super) run_id: &'a str,
     /// False while a full refresh builds the rows of a table that has yet to be made.
     pub(super) has_table: bool,
+    /// Whether its batches are a full refresh's, which replace all of the table's rows at the end.
+    pub(super) is_aside: bool,
 }
 
 /// One try at writing one batch. No two of a run share a staging table or a folder.
@@ -70,7 +72,7 @@ pub struct BatchSteps {
 impl<'a> Protocol<'a> {
     pub fn new(project: &'a Checked, plan: &'a ViewPlan, run_id: &'a str) -> Self {
         let layout = TableLayout::of(&project[plan.view]).expect("only a stored view has a plan");
-        Protocol { project, plan, layout, run_id, has_table: true }
+        Protocol { project, plan, layout, run_id, has_table: true, is_aside: false }
     }
 
     pub fn layout(&self) -> &TableLayout<'a> {
@@ -189,7 +191,7 @@ impl<'a> Protocol<'a> {
         };
         stage.splice(0..0, self.check_history(attempt.batch));
         stage.extend(self.check_values(table));
-        stage.extend(self.audits(table));
+        stage.extend(self.audits(attempt, table, None));
         BatchSteps {
             stage: self.steps(stage),
             publish: vec![self.point_at(&staging.folder, attempt.batch, attempt.publishing)],
@@ -231,7 +233,10 @@ impl<'a> Protocol<'a> {
         let write = [TableStep::CreateStaging(staging), TableStep::Insert(reads, table.clone())];
         BatchSteps {
             stage: self.steps(
-                self.check_history(batch).into_iter().chain(write).chain(self.audits(&table)),
+                self.check_history(batch)
+                    .into_iter()
+                    .chain(write)
+                    .chain(self.audits(attempt, &table, None)),
             ),
             publish: merge(MergeSource::Staging(table.clone())),
             clean_up: self.steps([TableStep::DropStaging(table)]),
@@ -257,11 +262,6 @@ impl<'a> Protocol<'a> {
     fn check_values(&self, table: &TableName) -> impl Iterator<Item = TableStep> {
         let further = 0..self.layout.stored.storage.partitions.len();
         further.map(|partition| TableStep::CheckValues { table: table.clone(), partition })
-    }
-
-    pub(super) fn audits(&self, staging: &TableName) -> impl Iterator<Item = TableStep> {
-        let (audits, has_table) = (0..self.layout.stored.audits.len(), self.has_table);
-        audits.map(move |audit| TableStep::Audit { staging: staging.clone(), audit, has_table })
     }
 
     pub(super) fn staging(&self, attempt: BatchAttempt) -> TablePlace {

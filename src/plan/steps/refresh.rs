@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{
-    BatchAttempt, BatchSteps, MergeSource, PartitionKey, Protocol, Publishing, Step, TablePlace,
-    TableStep,
+    AuditedBatch, BatchAttempt, BatchSteps, KeptRows, MergeSource, PartitionKey, Protocol,
+    Publishing, Step, TablePlace, TableStep,
 };
 use crate::model::{StorageKind, TableName};
 use crate::plan::Batch;
@@ -44,7 +44,7 @@ struct ShadowTable {
 impl<'a> FullRefresh<'a> {
     /// `first_run` is the id of the run that began the refresh.
     pub fn new(mut protocol: Protocol<'a>, old: OldTable, first_run: &str) -> Self {
-        protocol.has_table = matches!(old, OldTable::Kept(_));
+        (protocol.has_table, protocol.is_aside) = (matches!(old, OldTable::Kept(_)), true);
         let layout = &protocol.layout;
         let shadow = (layout.stored.storage.kind == StorageKind::Iceberg).then(|| {
             let (mut place, retired) = TablePlace::of_shadow(layout, first_run);
@@ -69,6 +69,42 @@ impl<'a> FullRefresh<'a> {
             Some(ShadowTable { place, .. }) => self.protocol.iceberg_batch(attempt, &place.table),
             None => BatchSteps { publish: Vec::new(), ..self.protocol.batch(attempt) },
         }
+    }
+
+    /// The audits that span batches, over all that is `built`; and the step that cleans up after them.
+    pub fn audit_together(&self, built: &[(Batch, Option<String>)]) -> (Vec<Step>, Option<Step>) {
+        let Protocol { layout, plan, run_id, .. } = &self.protocol;
+        let audits = layout.stored.audits.iter().positions(|it| it.spans_batches()).collect_vec();
+        if audits.is_empty() || built.len() < 2 {
+            return (Vec::new(), None);
+        }
+        let (mut steps, mut clean_up) = (Vec::new(), None);
+        let staging = match &self.shadow {
+            Some(shadow) => shadow.place.table.clone(),
+            None => {
+                let place = TablePlace::of_gathered(layout, run_id);
+                let (table, drop) =
+                    (place.table.clone(), TableStep::DropStaging(place.table.clone()));
+                // A run that died here has left one.
+                steps.extend([drop.clone(), TableStep::CreateStaging(place)]);
+                steps.extend(built.iter().filter_map(|(batch, folder)| {
+                    let partitions = layout.partitions_of(batch.periods()?);
+                    Some(TableStep::AddStaged {
+                        table: table.clone(),
+                        folder: folder.clone()?,
+                        partitions,
+                    })
+                }));
+                clean_up = Some(self.protocol.step(drop));
+                table
+            }
+        };
+        let reads = plan.reads(plan.window.hull().map_or(Batch::Whole, Batch::Periods));
+        let batch = AuditedBatch { staging, reads, has_table: false, beside: KeptRows::None };
+        steps.extend(
+            audits.into_iter().map(|audit| TableStep::Audit { batch: batch.clone(), audit }),
+        );
+        (self.protocol.steps(steps), clean_up)
     }
 
     /// Shows readers the new rows. `built` is every batch, and on Hive its folder.

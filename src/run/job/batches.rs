@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::Job;
-use crate::checked::{AuditInput, View};
+use crate::checked::View;
 use crate::engine::{Error, Result};
 use crate::model::StorageKind;
 use crate::plan::steps::{BatchSteps, Step};
@@ -83,9 +83,8 @@ impl Job<'_> {
     /// Commits to one Iceberg table conflict. An audit that reads the view must see every earlier batch.
     fn side_by_side(&self, plan: &ViewPlan) -> usize {
         let stored = self.run.project[plan.view].stored().expect("only a stored view has a plan");
-        let mut audited = stored.audits.iter().flat_map(|audit| audit.query.inputs());
-        let is_independent =
-            stored.storage.kind == StorageKind::Hive && !audited.contains(&AuditInput::Stored);
+        let is_independent = stored.storage.kind == StorageKind::Hive
+            && !stored.audits.iter().any(|audit| audit.query.reads_own_table());
         if is_independent { self.run.options.jobs.min(MOST_SIDE_BY_SIDE) } else { 1 }
     }
 

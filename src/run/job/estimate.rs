@@ -78,7 +78,10 @@ impl Job<'_> {
                 vec![plan.new_rows.as_ref()?.of(project, hole)?.clone(); hole.keys.len()],
             ))
         });
-        let audited = state.stored.audits.iter().flat_map(|audit| audit.query.tables());
+        let audited = state.stored.audits.iter().flat_map(|audit| {
+            let own = audit.query.reads_own_table().then_some(Input::View(plan.view));
+            audit.query.tables().chain(own)
+        });
         let of_audits = audited.map(|input| (input, vec![Scan::everything(); batches]));
         let copies = plan.batches.iter().filter_map(|it| it.history(&project[plan.view]));
         // Its guard reads the source too.

@@ -1,5 +1,6 @@
 //! `pipec run`: one job for each source and view, in dependency order.
 
+mod audit;
 mod batches;
 mod define;
 mod estimate;
@@ -144,7 +145,13 @@ impl Job<'_> {
             if let Step::PointAtFolder(view, folder) = step {
                 return self.carry_out(self.pointing_at(*view, folder)?);
             }
-            match self.worker.carry_out(step) {
+            let result = match step {
+                Step::Table(view, TableStep::Audit { batch, audit }) => {
+                    self.audit(step, *view, *audit, batch)
+                }
+                _ => self.worker.carry_out(step),
+            };
+            match result {
                 Err(error) if step.kind().is_upkeep() && !error.ends_the_run() => {
                     self.get_past(step, error)?
                 }

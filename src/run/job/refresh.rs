@@ -95,6 +95,9 @@ impl Job<'_> {
         if let left @ 1.. = self.each_batch(plan, &mut aside, begun)? {
             return Ok((left, None));
         }
+        let (audits, clean_up) = refresh.audit_together(&aside.built);
+        self.carry_out(&audits).inspect_err(|_| self.abandon(&clean_up))?;
+        self.carry_out(&clean_up)?;
         self.save_progress(begun)?;
         self.carry_out(refresh.switch_over(&aside.built))?;
         if refresh.may_leave_partitions() {

@@ -14,7 +14,7 @@ use std::thread;
 use jiff::{SignedDuration, Timestamp};
 
 pub use checks::{StrayKey, unreadable};
-pub use worker::Worker;
+pub use worker::{Worker, explain};
 
 use self::slots::Slots;
 use super::lock::Lock;

@@ -224,7 +224,7 @@ fn computes_rows(step: &Step) -> bool {
 }
 
 /// Points a failure of Athena's at what the author wrote.
-fn explain(mut error: Error, statement: &Statement) -> Error {
+pub fn explain(mut error: Error, statement: &Statement) -> Error {
     if !error.is(codes::QUERY_FAILED) && !error.is(codes::ACCESS_DENIED) {
         return error;
     }

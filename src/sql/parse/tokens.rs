@@ -24,7 +24,7 @@ struct Lexeme {
 
 impl<'a> Tokens<'a> {
     /// Also gives sqlparser's token for each.
-    pub(super) fn read(sql: &'a MappedText) -> Result<(Self, Vec<TokenWithSpan>), ParseFailure> {
+    pub fn read(sql: &'a MappedText) -> Result<(Self, Vec<TokenWithSpan>), ParseFailure> {
         let mut tokens = Self { sql, lexemes: Vec::new() };
         if sql.as_str().len() > limits::BYTES {
             let message = format!("this SQL is longer than {} KiB", limits::BYTES >> 10);

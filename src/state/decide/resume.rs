@@ -110,6 +110,6 @@ impl ViewState<'_> {
             digest.sql(audit.query.text.as_str());
             digest.finish()
         };
-        self.stored.audits.iter().map(digest).collect()
+        self.stored.audits.iter().filter(|it| !it.is_warning).map(digest).collect()
     }
 }

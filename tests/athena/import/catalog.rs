@@ -57,7 +57,8 @@ fn a_databases_tables_become_sources_that_read_their_rows() {
     let (lake, empty) = (lake(), Project::empty());
     let before = lake.history().len();
     let about = format!("^{} glue:GetTables", lake.database);
-    let (outcome, pages) = rig::calls_during(&about, || pipec(&lake, &empty, "import --database $DB"));
+    let (outcome, pages) =
+        rig::calls_during(&about, || pipec(&lake, &empty, "import --database $DB"));
     let sources = outcome.succeeds().says("Imported 4 tables").stdout;
     assert_eq!((pages.len(), lake.history().len() - before), (2, 3));
     for expected in [
@@ -101,7 +102,9 @@ fn what_cannot_be_read_is_said_and_the_rest_is_imported() {
     let chosen = pipec(&lake, &empty, "import --database $DB --no-sample --select orders,recent");
     assert!(chosen.succeeds().says("Imported 2 tables").stdout.contains("tracks: COLUMN"));
     assert_eq!(lake.history().len(), before);
-    pipec(&lake, &empty, "import --database $DB --select order").exits(2).says("did you mean `orders`");
+    pipec(&lake, &empty, "import --database $DB --select order")
+        .exits(2)
+        .says("did you mean `orders`");
     pipec(&lake, &empty, "import --database $DB_x").exits(1).says("EntityNotFoundException");
 
     let denied = json!([{"kind": "deny", "call": "glue:GetPartitions"}, {"kind": "fail", "match": "orders"}]);
@@ -130,7 +133,8 @@ fn each_source_that_differs_from_its_table_is_reported_at_its_line() {
         source: zones { format: iceberg  column: name { type: string } }"#,
     );
     let check = || pipec(&lake, &project, "check --catalog --message-format short");
-    let outcome = lake.within_policy(&project, "", check).exits(1).says("unmade` does not exist yet");
+    let outcome =
+        lake.within_policy(&project, "", check).exits(1).says("unmade` does not exist yet");
     let found = outcome.stdout.replace(&lake.database, "db");
     insta::assert_snapshot!(found.replace("is not what its source declares", "…"));
 }

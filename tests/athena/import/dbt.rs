@@ -42,7 +42,9 @@ fn dbt(lake: &Lake, folder: &Project, arguments: &str) {
     let mut command = Command::new(repository().join("tests/dbt/dbt"));
     command.current_dir(repository().join("tests/dbt/shop")).envs(rig::environment());
     command.env("SHOP_DATABASE", &lake.database).env("SHOP_BUCKET", lake.expand("$S3"));
-    command.env("DBT_TARGET_PATH", folder.path("dbt/target")).env("DBT_LOG_PATH", folder.path("logs"));
+    command
+        .env("DBT_TARGET_PATH", folder.path("dbt/target"))
+        .env("DBT_LOG_PATH", folder.path("logs"));
     Outcome::of(command.args(arguments.split_whitespace())).succeeds();
 }
 
@@ -54,7 +56,8 @@ fn assert_same_rows(lake: &Lake, catalog: &Value) {
             let mut built = catalog["nodes"].as_object().unwrap().values();
             let built = built.find(|it| it["metadata"]["name"] == table).unwrap();
             let columns = built["columns"].as_object().unwrap().keys();
-            let cells = columns.map(|it| format!("coalesce(CAST({it} AS varchar), 'NULL')")).join(", ");
+            let cells =
+                columns.map(|it| format!("coalesce(CAST({it} AS varchar), 'NULL')")).join(", ");
             let database = match (trial, schema) {
                 (false, _) => format!("$DB{schema}"),
                 (true, "") => "$DB_trial".into(),
@@ -65,7 +68,10 @@ fn assert_same_rows(lake: &Lake, catalog: &Value) {
         lake.rows(&MODELS.iter().map(of_model).join(" UNION ALL "))
     };
     let expected = rows(false);
-    assert_eq!(expected.iter().filter_map(|row| row.split(' ').next()).dedup().count(), MODELS.len());
+    assert_eq!(
+        expected.iter().filter_map(|row| row.split(' ').next()).dedup().count(),
+        MODELS.len()
+    );
     assert_eq!(rows(true), expected, "pipec's rows, on the left, are not dbt's");
 }
 
@@ -81,10 +87,16 @@ fn an_imported_project_gives_the_rows_that_dbt_gives() {
     );
     lake.put("changes/a", "1,Ann,jp,2024-01-01 09:00:00\n2,Bo,us,2024-01-01 09:30:00\n");
     lake.sql("INSERT INTO $DB_raw.clicks VALUES (1, 'Home', TIMESTAMP '2024-01-01 09:00:00')");
-    dbt(&lake, &folder, "build --exclude-resource-type test --event-time-start 2024-01-01 --event-time-end 2024-01-02");
+    dbt(
+        &lake,
+        &folder,
+        "build --exclude-resource-type test --event-time-start 2024-01-01 --event-time-end 2024-01-02",
+    );
     // The tables exist now, so this compiles each model with its incremental filter.
     dbt(&lake, &folder, "docs generate");
-    assert!(folder.read("dbt/target/manifest.json").contains("max(changed_at) from \\\"awsdatacatalog"));
+    assert!(
+        folder.read("dbt/target/manifest.json").contains("max(changed_at) from \\\"awsdatacatalog")
+    );
     let seed = std::fs::read(repository().join("tests/dbt/shop/seeds/countries.csv")).unwrap();
     folder.write("dbt/seeds/countries.csv", seed);
 
@@ -103,10 +115,17 @@ fn an_imported_project_gives_the_rows_that_dbt_gives() {
     assert_same_rows(&lake, &catalog);
 
     // A new day, and a customer who has moved.
-    lake.put("orders/b", "5,1,app,paid,3000,2024-01-03 07:00:00\n6,2,web,open,100,2024-01-03 08:00:00\n");
+    lake.put(
+        "orders/b",
+        "5,1,app,paid,3000,2024-01-03 07:00:00\n6,2,web,open,100,2024-01-03 08:00:00\n",
+    );
     lake.put("changes/b", "2,Bo,kr,2024-01-03 09:00:00\n3,Cy,us,2024-01-03 09:30:00\n");
     lake.sql("INSERT INTO $DB_raw.clicks VALUES (2, 'CART', TIMESTAMP '2024-01-03 09:00:00')");
-    dbt(&lake, &folder, "run --exclude config.materialized:view daily_stock --event-time-start 2024-01-03 --event-time-end 2024-01-04");
+    dbt(
+        &lake,
+        &folder,
+        "run --exclude config.materialized:view daily_stock --event-time-start 2024-01-03 --event-time-end 2024-01-04",
+    );
     pipec(&lake, &folder, "run shop --target trial --at 2024-01-03T23:59").succeeds();
     assert_same_rows(&lake, &catalog);
 }

@@ -1,5 +1,6 @@
 //! `run`, `status`, `verify` and `gc`, through the real binary and the AWS SDK.
 
+mod audits;
 mod billing;
 mod catalog;
 mod changes;

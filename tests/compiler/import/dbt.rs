@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Outcome, Project};
 
-const FILTER: &str = "{% if is_incremental() %} where at > (select max(day) from {{ this }}) {% endif %}";
+const FILTER: &str =
+    "{% if is_incremental() %} where at > (select max(day) from {{ this }}) {% endif %}";
 
 struct Dbt {
     manifest: Value,
@@ -18,10 +19,18 @@ struct Dbt {
 impl Dbt {
     /// With the sources `events` and `users`.
     fn new() -> Self {
-        let metadata = json!({"adapter_type": "athena", "project_name": "shop", "invocation_id": "1"});
+        let metadata =
+            json!({"adapter_type": "athena", "project_name": "shop", "invocation_id": "1"});
         let manifest = json!({"metadata": metadata, "nodes": {}, "sources": {}});
-        let mut dbt = Dbt { manifest, catalog: json!({"nodes": {}, "sources": {}}), project: Project::empty() };
-        for (name, columns) in [("events", "id:bigint at:timestamp dt:string n:int"), ("users", "id:bigint name:string")] {
+        let mut dbt = Dbt {
+            manifest,
+            catalog: json!({"nodes": {}, "sources": {}}),
+            project: Project::empty(),
+        };
+        for (name, columns) in [
+            ("events", "id:bigint at:timestamp dt:string n:int"),
+            ("users", "id:bigint name:string"),
+        ] {
             let mut source = node("source", name, "raw");
             source["source_name"] = "raw".into();
             dbt.manifest["sources"][format!("source.shop.{name}")] = source;
@@ -34,9 +43,14 @@ impl Dbt {
     fn model(mut self, name: &str, config: Value, raw: &str, columns: &str) -> Self {
         let mut model = node("model", name, "shop");
         let this = model["relation_name"].as_str().unwrap();
-        let mut sql = raw.replace("{% if is_incremental() %}", "").replace("{% endif %}", "").replace("{{ this }}", this);
+        let mut sql = raw
+            .replace("{% if is_incremental() %}", "")
+            .replace("{% endif %}", "")
+            .replace("{{ this }}", this);
         let mut inputs = Vec::new();
-        for (id, input) in ["nodes", "sources"].iter().flat_map(|it| self.manifest[it].as_object().unwrap()) {
+        for (id, input) in
+            ["nodes", "sources"].iter().flat_map(|it| self.manifest[it].as_object().unwrap())
+        {
             let call = format!("{{{{ ref('{}') }}}}", input["name"].as_str().unwrap());
             inputs.extend(sql.contains(&call).then(|| id.clone()));
             sql = sql.replace(&call, input["relation_name"].as_str().unwrap());
@@ -85,7 +99,11 @@ impl Dbt {
     }
 
     fn file(&self, name: &str) -> String {
-        self.project.read(&format!("out/{name}.pipe")).split_whitespace().filter(|&it| it != "#").join(" ")
+        self.project
+            .read(&format!("out/{name}.pipe"))
+            .split_whitespace()
+            .filter(|&it| it != "#")
+            .join(" ")
     }
 }
 
@@ -111,11 +129,13 @@ fn assert_has(text: &str, parts: &[&str]) {
 }
 
 const START: &str = "--start 2024-01-01";
-const DAILY: &str = "select sum(n) as n, date(at) as day from {{ ref('events') }} $FILTER group by 2";
+const DAILY: &str =
+    "select sum(n) as n, date(at) as day from {{ ref('events') }} $FILTER group by 2";
 
 #[test]
 fn the_incremental_filter_goes_and_a_rule_beside_it_stays() {
-    let raw = "select sum(n) as n, date(at) as day from {{ ref('events') }} where at >= date '2024-02-01'
+    let raw =
+        "select sum(n) as n, date(at) as day from {{ ref('events') }} where at >= date '2024-02-01'
         {% if is_incremental() %} and at > current_date - interval '3' day {% endif %} group by 2";
     let mut dbt = Dbt::new().incremental(json!({}), raw);
     let expected = "from events where at >= date '2024-02-01' group by 2 ;; increment_key: \"day\" start: \"2024-01-01\"";
@@ -125,16 +145,20 @@ fn the_incremental_filter_goes_and_a_rule_beside_it_stays() {
 
     // Compiled before the table existed, it gives the very same files.
     let compiled = &mut dbt.manifest["nodes"]["model.shop.m"]["compiled_code"];
-    *compiled = compiled.as_str().unwrap().replace(" and at > current_date - interval '3' day ", "").into();
+    *compiled =
+        compiled.as_str().unwrap().replace(" and at > current_date - interval '3' day ", "").into();
     dbt.project = Project::empty();
     assert_eq!(dbt.import(START, 0, "m"), file);
 }
 
 #[test]
 fn a_model_that_cannot_be_kept_by_period_is_rebuilt_whole_and_says_why() {
-    let share = "select n * 1.0 / sum(n) over () as n, date(at) as day from {{ ref('events') }} $FILTER";
+    let share =
+        "select n * 1.0 / sum(n) over () as n, date(at) as day from {{ ref('events') }} $FILTER";
     let by_text = "select n, date(dt) as day from {{ ref('events') }} $FILTER";
-    for (raw, flags, why) in [(DAILY, "", "`--start`"), (share, START, "stale-history"), (by_text, START, "has no time")] {
+    for (raw, flags, why) in
+        [(DAILY, "", "`--start`"), (share, START, "stale-history"), (by_text, START, "has no time")]
+    {
         let file = Dbt::new().incremental(json!({}), raw).import(flags, 0, "m");
         assert_has(&file, &["`m` is rebuilt whole", why, "datagroup_trigger"]);
         assert!(!file.contains("increment_key:"), "{file}");
@@ -144,26 +168,59 @@ fn a_model_that_cannot_be_kept_by_period_is_rebuilt_whole_and_says_why() {
 #[test]
 fn a_model_whose_history_no_query_gives_stays_in_dbt_as_a_source() {
     let merge = |key: &str| json!({"incremental_strategy": "merge", "table_type": "iceberg", "unique_key": "id", key: "n > 0"});
-    let microbatch = json!({"incremental_strategy": "microbatch", "begin": "2024-01-01", "event_time": "day"});
+    let microbatch =
+        json!({"incremental_strategy": "microbatch", "begin": "2024-01-01", "event_time": "day"});
     let rolling = "select sum(n) over (order by at range interval '1' day preceding) as n, date(at) as day from {{ ref('events') }}";
     let cases = [
-        (json!({}), "select n, current_date as day from {{ ref('events') }}", "depend on when it runs"),
-        (json!({}), "select n, date(at) as day from {{ ref('events') }} where at > current_date $FILTER", "depend on when"),
-        (json!({}), "select n, date(at) as day from {{ ref('events') }} where n = {{ var('day') }}", "`var` may pick"),
-        (json!({}), "select {{ run_started_at }} as n, date(at) as day from {{ ref('events') }} $FILTER", "`run_started_at`"),
+        (
+            json!({}),
+            "select n, current_date as day from {{ ref('events') }}",
+            "depend on when it runs",
+        ),
+        (
+            json!({}),
+            "select n, date(at) as day from {{ ref('events') }} where at > current_date $FILTER",
+            "depend on when",
+        ),
+        (
+            json!({}),
+            "select n, date(at) as day from {{ ref('events') }} where n = {{ var('day') }}",
+            "`var` may pick",
+        ),
+        (
+            json!({}),
+            "select {{ run_started_at }} as n, date(at) as day from {{ ref('events') }} $FILTER",
+            "`run_started_at`",
+        ),
         (json!({}), "select n, day from {{ this }}", "its own table"),
-        (json!({}), "select n from {{ ref('events') }} where n > {{ 1 if is_incremental() else 0 }}", "--full-refresh"),
-        (json!({}), "select n from (select * from {{ ref('events') }} where false limit 0)", "`--empty`"),
+        (
+            json!({}),
+            "select n from {{ ref('events') }} where n > {{ 1 if is_incremental() else 0 }}",
+            "--full-refresh",
+        ),
+        (
+            json!({}),
+            "select n from (select * from {{ ref('events') }} where false limit 0)",
+            "`--empty`",
+        ),
         (json!({}), "select nope from {{ ref('events') }} $FILTER", "`nope`"),
-        (json!({"partitioned_by": null}), "select id from {{ ref('events') }}", "appends all its rows"),
+        (
+            json!({"partitioned_by": null}),
+            "select id from {{ ref('events') }}",
+            "appends all its rows",
+        ),
         (json!({"full_refresh": false}), DAILY, "`full_refresh: false`"),
         (json!({"materialized": "custom"}), DAILY, "`custom`"),
         (merge("delete_condition"), DAILY, "`delete_condition`"),
         (microbatch, rolling, "each batch saw only its own rows"),
     ];
     for (config, raw, why) in cases {
-        let dbt = Dbt::new().incremental(config, raw).view("reader", "select id from {{ ref('m') }}");
-        assert_has(&dbt.import(START, 1, "m"), &["`m` stays in dbt", why, "source: m { sql_table_name: shop.m ;;"]);
+        let dbt =
+            Dbt::new().incremental(config, raw).view("reader", "select id from {{ ref('m') }}");
+        assert_has(
+            &dbt.import(START, 1, "m"),
+            &["`m` stays in dbt", why, "source: m { sql_table_name: shop.m ;;"],
+        );
         assert_has(&dbt.file("models/reader"), &["view: reader"]);
     }
 }
@@ -171,9 +228,12 @@ fn a_model_whose_history_no_query_gives_stays_in_dbt_as_a_source() {
 #[test]
 fn dbts_word_that_it_compiled_a_full_refresh_settles_a_hidden_condition() {
     let raw = "select n, date(at) as day from {{ ref('events') }} where n > {{ 9 if is_incremental() else 1 }}";
-    for (invocation, status, expected) in [("1", 0, "where n > 1 ;; increment_key"), ("2", 1, "stays in dbt")] {
+    for (invocation, status, expected) in
+        [("1", 0, "where n > 1 ;; increment_key"), ("2", 1, "stays in dbt")]
+    {
         let dbt = Dbt::new().incremental(json!({}), raw);
-        let results = json!({"metadata": {"invocation_id": invocation}, "args": {"full_refresh": true}});
+        let results =
+            json!({"metadata": {"invocation_id": invocation}, "args": {"full_refresh": true}});
         dbt.project.write("dbt/target/run_results.json", results.to_string());
         assert_has(&dbt.import(START, status, "m"), &[expected]);
     }
@@ -189,9 +249,21 @@ fn what_may_change_rows_is_said_at_its_model() {
         (json!({}), rule, &["may be more than a filter of time"][..]),
         (json!({}), &DAILY.replace("$FILTER", ""), &["no longer keeps rows"]),
         (json!({}), joined, &["follow: [users]", "rewritten whenever `users` changes"]),
-        (merge, "select id, n from {{ ref('events') }} $FILTER", &["merge_key: [id]", "audit: unique_key { unique: [id] }"]),
-        (json!({"post-hook": [{"sql": "delete from x"}]}), DAILY, &["without its `post-hook`", "delete from x"]),
-        (json!({"format": "textfile", "bucket_count": 4}), DAILY, &["without its `format`", "`bucket_count`", "increment_key"]),
+        (
+            merge,
+            "select id, n from {{ ref('events') }} $FILTER",
+            &["merge_key: [id]", "audit: unique_key { unique: [id] }"],
+        ),
+        (
+            json!({"post-hook": [{"sql": "delete from x"}]}),
+            DAILY,
+            &["without its `post-hook`", "delete from x"],
+        ),
+        (
+            json!({"format": "textfile", "bucket_count": 4}),
+            DAILY,
+            &["without its `format`", "`bucket_count`", "increment_key"],
+        ),
     ];
     for (config, raw, expected) in cases {
         assert_has(&Dbt::new().incremental(config, raw).import(START, 0, "m"), expected);
@@ -203,7 +275,8 @@ fn generic_tests_become_audits_and_the_others_are_reported() {
     let generic = |name: &str, kwargs| json!({"column_name": "id", "test_metadata": {"name": name, "kwargs": kwargs}});
     let looks_up = |from: &str, to: &str| {
         let mut test = generic("relationships", json!({"field": "id"}));
-        test["depends_on"] = json!({"nodes": [format!("model.shop.{to}"), format!("model.shop.{from}")]});
+        test["depends_on"] =
+            json!({"nodes": [format!("model.shop.{to}"), format!("model.shop.{from}")]});
         test
     };
     let mut narrowed = generic("not_null", json!({}));
@@ -231,7 +304,10 @@ fn generic_tests_become_audits_and_the_others_are_reported() {
     ];
     assert_has(&dbt.import("", 0, "b"), &expected);
     let above = dbt.file("models/a");
-    assert!(above.contains("references: b.id") != above.contains("without its test `circular`"), "{above}");
+    assert!(
+        above.contains("references: b.id") != above.contains("without its test `circular`"),
+        "{above}"
+    );
 }
 
 #[test]
@@ -242,7 +318,8 @@ fn a_project_is_moved_in_steps_and_no_file_is_overwritten() {
         .view("c", "select id from {{ ref('b') }}");
     dbt.run("--select d").exits(2).says("names no model");
     assert_has(&dbt.import("--select b+", 0, "a"), &["source: a {"]);
-    let names = ["models/a.pipe", "models/b.pipe", "models/c.pipe", "project.pipe", "schedule.pipe"];
+    let names =
+        ["models/a.pipe", "models/b.pipe", "models/c.pipe", "project.pipe", "schedule.pipe"];
     assert_eq!(dbt.project.files("out").keys().collect_vec(), names);
     dbt.run("--select a").succeeds().says("the project has it as a source");
 
@@ -259,11 +336,19 @@ fn a_source_that_the_folder_declares_is_used_as_it_stands() {
     let source = "source: mine {\n  sql_table_name: raw.events ;;\n  column: at { type: timestamp }\n  column: n { type: int }\n  \
         partition: dt { type: date  start: \"2023-05-01\"  tracks: at  late: \"1 day\" }\n}\n";
     dbt.project.write("out/raw.pipe", source);
-    assert_has(&dbt.import("", 0, "m"), &["from mine group by 2 ;; increment_key: \"day\" datagroup_trigger"]);
+    assert_has(
+        &dbt.import("", 0, "m"),
+        &["from mine group by 2 ;; increment_key: \"day\" datagroup_trigger"],
+    );
     dbt.project.run("check out --deny-warnings").succeeds();
 
     let config = json!({"materialized": "incremental", "partitioned_by": ["dt"]});
-    let dbt = dbt.model("by_folder", config, &format!("select n, dt from {{{{ ref('events') }}}} {FILTER}"), "n:int dt:string");
+    let dbt = dbt.model(
+        "by_folder",
+        config,
+        &format!("select n, dt from {{{{ ref('events') }}}} {FILTER}"),
+        "n:int dt:string",
+    );
     assert_has(&dbt.import("", 0, "by_folder"), &["increment_key: \"dt"]);
 }
 
@@ -291,7 +376,8 @@ fn a_seed_is_copied_unless_pipec_would_read_it_differently() {
     ] {
         let mut dbt = Dbt::new();
         let mut seed = node("seed", "s", "shop");
-        (seed["original_file_path"], seed["config"]) = ("models/s.csv".into(), json!({"materialized": "seed"}));
+        (seed["original_file_path"], seed["config"]) =
+            ("models/s.csv".into(), json!({"materialized": "seed"}));
         dbt.manifest["nodes"]["seed.shop.s"] = seed;
         dbt.catalog["nodes"]["seed.shop.s"] = built("id:int name:string");
         dbt.project.write("dbt/models/s.csv", rows);
@@ -323,11 +409,18 @@ fn files_that_are_not_dbts_are_refused_with_the_cause() {
 
 #[test]
 fn no_missing_or_mistyped_part_of_a_manifest_makes_it_panic() {
-    let sound = Dbt::new().incremental(json!({"unique_key": "id"}), DAILY).view("v", "select n from {{ ref('m') }}");
+    let sound = Dbt::new()
+        .incremental(json!({"unique_key": "id"}), DAILY)
+        .view("v", "select n from {{ ref('m') }}");
     let model = sound.manifest["nodes"]["model.shop.m"].as_object().unwrap();
-    let odd = [json!(""), json!("é;; \"@{"), json!({"nodes": ["model.shop.v", "model.shop.m", "x"]})];
+    let odd =
+        [json!(""), json!("é;; \"@{"), json!({"nodes": ["model.shop.v", "model.shop.m", "x"]})];
     for (key, value) in model.keys().cartesian_product(odd) {
-        let mut dbt = Dbt { manifest: sound.manifest.clone(), catalog: sound.catalog.clone(), project: Project::empty() };
+        let mut dbt = Dbt {
+            manifest: sound.manifest.clone(),
+            catalog: sound.catalog.clone(),
+            project: Project::empty(),
+        };
         dbt.manifest["nodes"]["model.shop.m"][key] = value;
         let outcome = dbt.run(START);
         assert!(matches!(outcome.status, 0 | 1), "{key}: {outcome:#?}");
