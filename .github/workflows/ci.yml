@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        steps: [lint python, editors, tests site templates package, athena]
+        steps: [lint python, editors, tests site templates package wheel, athena]
     steps:
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@1.95.0

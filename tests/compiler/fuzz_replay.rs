@@ -11,7 +11,7 @@ use crate::support::repository;
 
 #[test]
 fn each_seed_and_finding_keeps_each_property() {
-    let folders = ["tests/diagnostics", "tests/fuzz/findings"];
+    let folders = ["tests/diagnostics", "tests/fuzz/seeds", "tests/fuzz/findings"];
     let entries = folders.iter().flat_map(|it| fs::read_dir(repository().join(it))).flatten();
     let inputs = entries.map(|it| it.unwrap().path()).filter(|it| it.is_file()).collect_vec();
     assert!(!inputs.is_empty());

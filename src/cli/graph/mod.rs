@@ -4,9 +4,9 @@ mod columns;
 mod tables;
 
 use super::project::ProjectArgs;
+use super::select::SelectArgs;
 use super::{Error, Result, console};
 use crate::lineage::{Block, Lineage};
-use crate::plan::Selection;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,24 +21,24 @@ pub struct Args {
     #[command(flatten)]
     project: ProjectArgs,
 
-    /// Only this view and its inputs; NAME+ adds all below it, and +NAME all above (repeatable)
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    select: Vec<String>,
+    #[command(flatten)]
+    select: SelectArgs,
 
     /// Instead, where this column comes from and what uses it
-    #[arg(long, value_name = "VIEW.COLUMN", conflicts_with = "select")]
+    #[arg(long, value_name = "VIEW.COLUMN", conflicts_with_all = ["select", "exclude", "changed"])]
     column: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result {
-    let project = args.project.load()?.checked;
+    let loaded = args.project.load()?;
+    let project = &loaded.checked;
     if let Some(name) = &args.column {
-        let lineage = Lineage::of(&project);
+        let lineage = Lineage::of(project);
         let column = columns::find(&lineage, name).map_err(Error::Usage)?;
         return console::print_with(|out| columns::write_chart(out, &lineage, column));
     }
-    let selection = Selection::parse(&project, &args.select).map_err(Error::Usage)?;
-    console::print_with(|out| tables::write_chart(out, &project, &selection))
+    let selection = args.select.selection(&loaded)?;
+    console::print_with(|out| tables::write_chart(out, project, &selection))
 }
 
 /// The prefix keeps a name such as `end` from being read as one of Mermaid's words.

@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Files};
 use crate::import::dbt::artifacts::{Manifest, RunResults};
 use crate::import::dbt::{self, Failure, Input, Output};
 use crate::time::{Clock, Moment};
+use crate::{compile, input};
 
 const MAX_ARTIFACT_BYTES: u64 = 256 << 20;
 
@@ -114,7 +115,9 @@ fn existing(out: &Path) -> Result<Files> {
     let folder = if out.as_os_str().is_empty() { Path::new(".") } else { out };
     let paths = if folder.exists() { sources::below(folder)? } else { Vec::new() };
     let mut unreadable = Vec::new();
-    let files = sources::read(&paths, &mut unreadable)?;
+    let mut files = sources::read(&paths, &mut unreadable)?;
+    let trees = compile::parse(&files, &mut Vec::new());
+    input::add_data(&mut files, &trees);
     if unreadable.is_empty() { Ok(files) } else { Err(refuse(&files, &unreadable)) }
 }
 

@@ -196,6 +196,8 @@ codes! {
     /// - `pipec run --select NAME --keep-history` leaves old periods as they are, and uses the new
     ///   definition from now on. Columns may only be added.
     ///
+    /// To make either choice once for all, write `on_change` in the view's `derived_table`.
+    ///
     /// Removing a `lookup`, or widening a `reach`, a `lifetime` or a `within`, is a change. So is a
     /// table that someone has altered. Comments, layout, descriptions, triggers, audits,
     /// `increment_offset` and `start` are none. Nor is a new `follow`: the next run rewrites every

@@ -32,7 +32,9 @@ impl<'a> Survey<'a> {
         let tests_of = |id: &str| tests.get(id).into_iter().flatten().copied();
 
         let mut needed = self.selected.clone();
-        for id in self.selected {
+        let is_source =
+            |node: &Node| self.existing.sources.iter().any(|it| it.table == node.table());
+        for id in self.selected.iter().filter(|id| !is_source(&manifest.nodes[**id])) {
             needed.extend(manifest.nodes[*id].depends_on.nodes.iter().map(String::as_str));
             needed.extend(tests_of(id).filter_map(audits::referenced).map(String::as_str));
         }

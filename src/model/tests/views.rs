@@ -53,7 +53,7 @@ fn each_mistake_in_a_derived_table_gets_one_message() {
         ("interval_trigger: \"1 hour\"  «at»: \"00:30\"", "conflicting-keys"),
         ("interval_trigger: \"1 month\"  on: «31»", "invalid-value"),
         ("interval_trigger: \"1 hour\"  «sql_trigger_value»: SELECT 1 ;;", "conflicting-keys"),
-        ("interval_trigger: \"1 hour\"  «partition»: r { values: [a] }", "conflicting-keys"),
+        ("«partition»: r { values: [a] }", "conflicting-keys"),
         ("allow: [«\"no-efect\"»]", "unknown-name"),
         ("allow: [«\"syntax-error\"»]", "invalid-value"),
         ("lookup: «t»", "invalid-value"),

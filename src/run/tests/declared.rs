@@ -23,8 +23,9 @@ fn renaming_a_block_that_keeps_its_table_changes_nothing() {
     let mut site = built(&with_keys("a", "database: marts  table: sales"));
     assert!(site.lake.text("s3://lake/marts/_pipec/record/sales.json").is_some());
     assert!(site.lake.files_below("s3://lake/marts/sales/").count() > 0);
-    site.edit("view: a ", "view: renamed ");
-    site.edit("FROM a ", "FROM renamed ");
+    site.rewrite(
+        site.text.replace("view: a ", "view: renamed ").replace("FROM a ", "FROM renamed "),
+    );
     assert_eq!(site.live(at(10)), ["unchanged", "idle", "unchanged"]);
 
     site.add_event(4);

@@ -78,7 +78,7 @@ fn a_warning_publishes_the_batch_and_pipec_test_audits_the_other_tables() {
     site.project.write("kinds.csv", "code\na\nb\n");
     let run =
         site.run(3, "").succeeds().says("audit-warning").says("Rows returned: 2, in 2024-01-03");
-    assert_eq!(site.lake.rows(query_in(&run.stderr)), ["a,3,2024-01-03", "b,30,2024-01-03"]);
+    assert_eq!(site.lake.rows(query_in(&run.stderr)), ["2024-01-03,a,3", "2024-01-03,b,30"]);
     site.lake.assert_holds("a", ROWS);
 
     site.pipec("test --select events").succeeds().says("1 warned").says("Rows returned: 3");

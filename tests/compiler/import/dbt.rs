@@ -322,6 +322,13 @@ fn a_project_is_moved_in_steps_and_no_file_is_overwritten() {
         ["models/a.pipe", "models/b.pipe", "models/c.pipe", "project.pipe", "schedule.pipe"];
     assert_eq!(dbt.project.files("out").keys().collect_vec(), names);
     dbt.run("--select a").succeeds().says("the project has it as a source");
+    assert_eq!(dbt.project.files("out").keys().collect_vec(), names);
+    dbt.project.write("out/s.pipe", r#"seed: s { file: "s.csv"  column: n { type: int } }"#);
+    dbt.project.write("out/s.csv", "n\n1\n");
+    dbt.run("--select a").succeeds();
+    ["out/s.pipe", "out/s.csv"]
+        .iter()
+        .for_each(|it| std::fs::remove_file(dbt.project.path(it)).unwrap());
 
     dbt.project.write("out/models/a.pipe", "# Mine.\n");
     dbt.run("--select a").exits(1).says("a.pipe` exists");

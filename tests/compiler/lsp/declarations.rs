@@ -53,9 +53,5 @@ fn a_seeds_error_is_shown_in_its_file_once_that_is_saved() {
     client.project.write("prices.csv", "price\nfive\n");
     let change = json!({"uri": client.document("prices.csv")["uri"], "type": 2});
     client.notify("workspace/didChangeWatchedFiles", json!({"changes": [change]}));
-    let problems = client.problems();
-    assert!(
-        matches!(&problems[..], [only] if only.contains("prices.csv:2 «five»")),
-        "{problems:?}"
-    );
+    assert_eq!(client.problems(), ["prices.csv invalid-cell «five»"]);
 }

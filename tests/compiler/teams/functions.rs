@@ -15,7 +15,7 @@ fn selecting(functions: &str, items: &str) -> Project {
 #[test]
 fn a_time_is_followed_through_functions_as_if_written_out() {
     let functions = "
-        function: local { parameter: t { type: timestamp }  parameter: zone { type: string }  sql: t AT TIME ZONE zone ;; }
+        function: local { parameter: t { type: timestamp }  parameter: zone { type: string }  sql: at_timezone(with_timezone(t, 'UTC'), zone) ;; }
         function: day_of { parameter: day { type: timestamp }  sql: date_trunc('day', day) + INTERVAL '0' day ;; }
         function: later { parameter: t { type: timestamp }  parameter: days { type: bigint }  sql: date_add('day', days, t) ;; }
         function: parsed { parameter: date { type: string }  sql: CAST(date AS date) ;; }\n";

@@ -70,7 +70,7 @@ fn a_script_defers_what_is_not_selected() {
     assert!(project.read("out/initial/c.sql").contains("FROM marts.weekly"));
     assert_eq!(
         project.files("out/ddl").into_keys().collect_vec(),
-        ["_databases.sql", "c.sql", "orders.sql"]
+        ["00-databases.sql", "c.sql", "orders.sql"]
     );
     assert!(!project.read("out/ddl/_databases.sql").contains("marts"));
 }
