@@ -80,6 +80,13 @@ impl Analysis {
         this
     }
 
+    /// The problems that checking each view found, by its name. They may lie in a view that it inlines.
+    pub fn findings(&self) -> impl Iterator<Item = (&str, &[Diagnostic])> {
+        let of_views = &self.findings[self.tables.project.sources.len()..];
+        let views = self.tables.project.views.iter().zip(of_views);
+        views.map(|(view, found)| (view.name.as_str(), found.as_slice()))
+    }
+
     /// How many sources and views could not be taken from the earlier analysis.
     pub fn rechecked(&self) -> usize {
         self.rechecked

@@ -3,7 +3,7 @@
 //! A refused line is left out, a refused key gives way to the next, a view with no key left is rebuilt
 //! whole, and one that is refused even so stays in dbt. Each is a step down, so it ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use itertools::Itertools;
@@ -13,9 +13,9 @@ use super::note::Note;
 use super::table::{Role, Table, Tracking};
 use super::text::Text;
 use super::trial::{Judge, Verdict};
-use crate::checked::Checked;
-use crate::compile::compile;
-use crate::diagnostic::{Diagnostic, Files, Span};
+use crate::analysis::Analysis;
+use crate::diagnostic::{self, Diagnostic, Files, Span};
+use crate::{compile, model};
 
 pub struct Surroundings<'a> {
     /// The project's files that are there already, and its new settings.
@@ -29,12 +29,14 @@ pub struct Surroundings<'a> {
 /// One compilation of the project.
 pub struct Round {
     pub files: Files,
-    pub checked: Checked,
+    analysis: Analysis,
     pub problems: Vec<Diagnostic>,
     /// One for each table.
     pub texts: Vec<Text>,
     /// The table of each new file, by its name.
     owners: BTreeMap<String, usize>,
+    /// Each table, by the name of its block.
+    indexes: BTreeMap<String, usize>,
 }
 
 /// The tables come after their inputs. Gives the last round, whose errors cannot be taken back.
@@ -65,7 +67,7 @@ fn settle_views(
         }
         let round = Round::of(tables, around, false);
         let (errors, mut is_sound) = (round.errors(), vec![false; tables.len()]);
-        let views = round.checked.views.iter().map(|view| (view.name.as_str(), view));
+        let views = round.analysis.checked().views.iter().map(|view| (view.name.as_str(), view));
         let views: BTreeMap<_, _> = views.collect();
         for index in 0..tables.len() {
             // Until its inputs stand, its errors may not be its own.
@@ -76,8 +78,13 @@ fn settle_views(
             let (earlier, rest) = tables.split_at_mut(index);
             let table = &mut rest[0];
             let own = views.get(table.name.as_str()).copied();
-            let judge =
-                Judge { checked: &round.checked, own, earlier, errors, start: around.start };
+            let judge = Judge {
+                checked: round.analysis.checked(),
+                own,
+                earlier,
+                errors,
+                start: around.start,
+            };
             let verdict = match round.leave_out_extras(index, table, errors) {
                 true => Verdict::Changed,
                 false => judge.verdict(table, tracked),
@@ -136,25 +143,41 @@ impl Round {
                 owners.insert(name(&table.data_path()), index);
             }
         }
-        let compilation = compile(&files, &[]);
-        Round { files, checked: compilation.checked, problems: compilation.problems, texts, owners }
+        let mut problems = Vec::new();
+        let trees = compile::parse(&files, &mut problems);
+        let project = model::resolve(&trees, &files, &Default::default(), &mut problems);
+        let analysis = Analysis::new(project, None, &mut problems);
+        diagnostic::arrange(&mut problems);
+        let indexes =
+            tables.iter().enumerate().map(|(index, it)| (it.name.clone(), index)).collect();
+        Round { files, analysis, problems, texts, owners, indexes }
     }
 
     fn owner(&self, span: Span) -> Option<usize> {
         self.owners.get(self.files.name(span.file)).copied()
     }
 
+    /// An error that a view's check found is that view's, even at a line of one that it inlines.
     fn errors(&self) -> BTreeMap<usize, Vec<&Diagnostic>> {
-        let errors = self.problems.iter().filter(|it| it.is_error());
-        let owned = errors.filter_map(|it| Some((self.owner(it.span()?)?, it)));
-        owned.into_group_map().into_iter().collect()
+        let found = self
+            .analysis
+            .findings()
+            .filter_map(|(name, all)| Some((*self.indexes.get(name)?, all)));
+        let found =
+            found.flat_map(|(index, all)| all.iter().map(move |it| (index, it))).collect_vec();
+        let places: BTreeSet<_> = found.iter().map(|(_, it)| (it.span(), it.code.name)).collect();
+        let others = self.problems.iter().filter(|it| !places.contains(&(it.span(), it.code.name)));
+        let others = others.filter_map(|it| Some((self.owner(it.span()?)?, it)));
+        let errors = others.chain(found).filter(|(_, it)| it.is_error());
+        errors.into_group_map().into_iter().collect()
     }
 
     /// Whether any of the errors is at a line that the block can do without.
     fn leave_out_extras(&self, index: usize, table: &mut Table, errors: &[&Diagnostic]) -> bool {
         let known = table.refused.len();
         for error in errors {
-            let span = error.span().filter(|it| self.files.name(it.file).ends_with(".pipe"));
+            let span = error.span().filter(|it| self.owner(*it) == Some(index));
+            let span = span.filter(|it| self.files.name(it.file).ends_with(".pipe"));
             if let Some(what) = span.and_then(|it| self.texts[index].extra_at(it.range().start)) {
                 table.refused.insert(what.clone(), super::trial::reason(error));
             }

@@ -98,7 +98,7 @@ fn a_branch_builds_what_it_changed_and_follows_production_for_the_rest() {
         ["c"]
     );
 
-    site.put_day(2, 500);
+    site.put_day(3, 500);
     site.run(3, "--select +b").succeeds();
     assert_eq!(ran("--select c"), ["c written 02..04"]);
     site.lake.assert_holds("dev_$DB.c", expected);

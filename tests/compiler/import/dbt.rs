@@ -311,6 +311,18 @@ fn generic_tests_become_audits_and_the_others_are_reported() {
 }
 
 #[test]
+fn a_key_that_fails_is_no_fault_of_the_view_that_it_comes_through() {
+    let dbt = Dbt::new().view("staged", "select id, n, dt, at from {{ ref('events') }}").model(
+        "m",
+        json!({"materialized": "incremental", "partitioned_by": ["dt", "day"]}),
+        &format!("select count(*) as n, dt, date(at) as day from {{{{ ref('staged') }}}} {FILTER} group by 2, 3"),
+        "n:bigint dt:string day:date",
+    );
+    assert_has(&dbt.import("--start 2024-01-01", 0, "staged"), &["view: staged {"]);
+    assert_has(&dbt.file("models/m"), &[r#"increment_key: "day""#]);
+}
+
+#[test]
 fn a_project_is_moved_in_steps_and_no_file_is_overwritten() {
     let dbt = Dbt::new()
         .view("a", "select id from {{ ref('users') }}")

@@ -72,7 +72,7 @@ fn a_script_defers_what_is_not_selected() {
         project.files("out/ddl").into_keys().collect_vec(),
         ["00-databases.sql", "c.sql", "orders.sql"]
     );
-    assert!(!project.read("out/ddl/_databases.sql").contains("marts"));
+    assert!(!project.read("out/ddl/00-databases.sql").contains("marts"));
 }
 
 #[test]
