@@ -58,26 +58,42 @@ fn cells(text: &MappedText, delimiter: u8) -> Result<Vec<Row>, Diagnostic> {
         .delimiter(delimiter)
         .from_reader(&whole.as_bytes()[at..]);
     let (mut rows, mut record) = (Vec::new(), ByteRecord::new());
+    // Whether the header has spaces beside its separators, as when columns are lined up by hand.
+    let mut is_padded = None;
     while reader.read_byte_record(&mut record).is_ok_and(|has_read| has_read) {
         at = whole.len() - whole[at..].trim_start_matches(['\r', '\n']).len();
+        let values = record.iter().map(String::from_utf8_lossy).collect_vec();
+        if !values.iter().all(|value| is_blank(value)) {
+            is_padded.get_or_insert(values.iter().any(|it| !is_blank(it) && it.trim() != it));
+        }
         let mut row = Vec::new();
-        for (index, value) in record.iter().map(String::from_utf8_lossy).enumerate() {
+        for (index, value) in values.iter().enumerate() {
             at += usize::from(index > 0);
-            // The reader forgives a quote that is never closed, and then takes all the rest for one cell.
-            let written = match whole[at..].starts_with('"') {
-                true => format!("\"{}\"", value.replace('"', "\"\"")),
-                false => value.to_string(),
+            let is_quoted = whole[at..].starts_with('"');
+            let written = if is_quoted {
+                format!("\"{}\"", value.replace('"', "\"\""))
+            } else {
+                value.to_string()
             };
+            let start = || text.span_of(at..whole.ceil_char_boundary(at + 1));
+            // The reader forgives a quote that is never closed, and then takes all the rest for one cell.
             if !whole[at..].starts_with(&written) {
                 let problem = invalid(
                     "a cell does not end at its closing quote",
-                    text.span_of(at..at + 1),
+                    start(),
                     "the cell starts here",
                 );
                 return Err(
                     problem.help("close the quote, and write each `\"` inside it as `\"\"`")
                 );
+            } else if !is_quoted && value.trim_start().starts_with('"') {
+                return Err(invalid(
+                    "there is a space before a cell's opening quote",
+                    start(),
+                    "remove this",
+                ));
             }
+            let value = if is_padded == Some(true) && !is_quoted { value.trim() } else { value };
             row.push(Spanned::new(
                 value.replace("\r\n", "\n"),
                 text.span_of(at..at + written.len()),

@@ -30,6 +30,15 @@ fn a_file_as_a_spreadsheet_saves_it_has_the_same_rows() {
 }
 
 #[test]
+fn spaces_are_part_of_a_text_unless_the_header_has_them_too() {
+    assert_eq!(rows("code,name\njp , Japan"), [["jp ", " Japan"]]);
+    assert_eq!(
+        rows("code, name\njp  , Japan\nkr  ,\" Korea\""),
+        [["jp", "Japan"], ["kr", " Korea"]]
+    );
+}
+
+#[test]
 fn a_file_that_cannot_be_read_in_one_way_names_the_cause() {
     for (text, cause) in [
         ("", "there is no header"),
@@ -40,6 +49,7 @@ fn a_file_that_cannot_be_read_in_one_way_names_the_cause() {
         ("code,,name\n", "a column has no name in the header"),
         ("jp,Japan\n", "the header has the unknown column `jp`"),
         ("code,name\nkr,Korea, South", "the header has 2 cells, and this row has 3"),
+        ("code, name\nkr, \"Korea\"", "there is a space before a cell's opening quote"),
         ("code,name\nkr", "the header has 2 cells, and this row has 1"),
         ("code,name\nkr,\"Korea\njp,Japan\n", "a cell does not end at its closing quote"),
         ("code,name\nkr,\"South\" Korea\n", "a cell does not end at its closing quote"),

@@ -3,7 +3,6 @@
 use std::process::Command;
 
 use itertools::Itertools;
-use serde_json::Value;
 
 use super::pipec;
 use crate::harness::{Lake, rig};
@@ -50,12 +49,13 @@ fn dbt(lake: &Lake, folder: &Project, arguments: &str) {
 
 /// Every table in one statement, since each takes a while. pipec's may have one more column.
 #[track_caller]
-fn assert_same_rows(lake: &Lake, catalog: &Value) {
+fn assert_same_rows(lake: &Lake) {
+    let listed = "SELECT table_name, column_name FROM information_schema.columns \
+        WHERE table_schema IN ('$DB', '$DB_marts')";
+    let listed = lake.rows(listed);
     let rows = |trial: bool| {
         let of_model = |&(table, schema, _): &(&str, &str, &str)| {
-            let mut built = catalog["nodes"].as_object().unwrap().values();
-            let built = built.find(|it| it["metadata"]["name"] == table).unwrap();
-            let columns = built["columns"].as_object().unwrap().keys();
+            let columns = listed.iter().filter_map(|it| it.strip_prefix(table)?.strip_prefix(','));
             let cells =
                 columns.map(|it| format!("coalesce(CAST({it} AS varchar), 'NULL')")).join(", ");
             let database = match (trial, schema) {
@@ -110,9 +110,8 @@ fn an_imported_project_gives_the_rows_that_dbt_gives() {
         assert!(files.iter().any(|(path, text)| path.ends_with(&format!("/{table}.pipe")) && text.contains(key)));
     }
 
-    let catalog = serde_json::from_str(&folder.read("dbt/target/catalog.json")).unwrap();
     pipec(&lake, &folder, "run shop --target trial --at 2024-01-02T23:59").succeeds();
-    assert_same_rows(&lake, &catalog);
+    assert_same_rows(&lake);
 
     // A new day, and a customer who has moved.
     lake.put(
@@ -127,5 +126,5 @@ fn an_imported_project_gives_the_rows_that_dbt_gives() {
         "run --exclude config.materialized:view daily_stock --event-time-start 2024-01-03 --event-time-end 2024-01-04",
     );
     pipec(&lake, &folder, "run shop --target trial --at 2024-01-03T23:59").succeeds();
-    assert_same_rows(&lake, &catalog);
+    assert_same_rows(&lake);
 }
