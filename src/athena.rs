@@ -29,3 +29,6 @@ pub const DEFAULT_WORKGROUP: &str = "primary";
 
 /// Starts the name of the database that `pipec doctor` makes, and drops again.
 pub const SCRATCH_DATABASE_PREFIX: &str = "pipec_doctor_";
+
+/// The values of a partition that Hive reads back as NULL.
+pub const HIVE_NULLS: &[&str] = &["", "\\N", "__HIVE_DEFAULT_PARTITION__"];

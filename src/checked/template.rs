@@ -50,7 +50,7 @@ pub enum AuditInput {
     Batch,
     /// The audited view's table, as it is before the batch is published.
     Stored,
-    /// That table as it would be afterwards, without the rows that the run has yet to replace.
+    /// That table as it would be afterwards.
     Published,
     Table(Input),
 }

@@ -1,5 +1,7 @@
 //! The flags that say which views a command is about, and what a target makes of the rest.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::operate::ask_record;
@@ -38,18 +40,23 @@ pub enum Use {
 impl SelectArgs {
     /// Under a target, also defers views and limits their history.
     pub fn apply(&self, loaded: &mut Loaded, purpose: Use, cutoff: Instant) -> Result<Selection> {
-        let selection = self.selection(loaded)?;
-        if target::defers(&loaded.checked) {
-            let unbuilt = match purpose {
-                Use::Script => loaded.checked.view_ids().collect(),
+        let mut selection = self.selection(loaded)?;
+        let (project, defers) = (&loaded.checked, target::defers(&loaded.checked));
+        if defers || (self.changed && project.target.is_some()) {
+            let unbuilt: BTreeSet<_> = match purpose {
+                Use::Script => project.view_ids().collect(),
                 Use::Run | Use::Inspect => {
-                    ask_record(loaded, &loaded.checked, run::unrecorded_views)?
+                    ask_record(loaded, project, run::unrecorded_views)?.into_iter().collect()
                 }
             };
-            let deferred = unbuilt
-                .into_iter()
-                .filter(|&it| purpose == Use::Inspect || !selection.contains(it));
-            target::defer(&mut loaded.checked, deferred);
+            // Production's plain views read production's tables. And a view that no longer differs from
+            // production's may still hold an earlier edit here.
+            selection = selection.with_upstreams(project, |it| {
+                project[it].stored().is_none() || (self.changed && !unbuilt.contains(&it))
+            });
+            let is_deferred =
+                |it: &_| defers && (purpose == Use::Inspect || !selection.contains(*it));
+            target::defer(&mut loaded.checked, unbuilt.into_iter().filter(is_deferred));
         }
         let selection = selection.without_deferred(&loaded.checked);
         let warnings = target::limit_history(&mut loaded.checked, &selection, cutoff);

@@ -1,7 +1,7 @@
 //! Spells a question as SQL.
 
 use super::condition::Condition;
-use super::query::{self, audit, compare, iceberg, sources, unit_test};
+use super::query::{self, Rows, audit, compare, iceberg, sources, unit_test};
 use super::quote::{hive, trino};
 use super::write::keyed;
 use super::writer::SqlWriter;
@@ -28,6 +28,13 @@ pub fn ask(project: &Checked, question: Question) -> Statement {
             about(view, &|table| format!("SELECT 1 FROM {} LIMIT 1", trino::table(table)))
         }
         Question::RowCount(view, ref periods) => row_count(&project[view], periods),
+        Question::HistoryRows(view, periods) => {
+            let mut sql = SqlWriter::new(project[view].name.span);
+            let rows =
+                |sql: &mut _| Rows::of_history(project, view, periods).write_own_columns(sql);
+            sql.line("SELECT count(*) FROM ").parenthesized(rows).push(" AS copied");
+            sql.finish()
+        }
         Question::StoredKeys(view) => stored_keys(&project[view]),
         Question::TimesReplaced(view, ref staged) => keyed::times_replaced(&project[view], staged),
         Question::Partitions(view) => about(view, &|table| {

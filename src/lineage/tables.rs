@@ -44,6 +44,17 @@ pub(super) fn of_view(project: &Checked, id: ViewId) -> Table<'_> {
     });
     let mut table =
         Table { block: Block::View(view), columns: columns.collect(), rows: links(&lineage.rows) };
+    for hole in view.history().into_iter().flat_map(|history| &history.query.holes) {
+        let Input::Source(old) = hole.input else { continue };
+        for column in &mut table.columns {
+            let found = project[old].columns.iter().position(|it| it.name == column.name);
+            let from =
+                found.map(|column| ColumnRef { table: position(project, hole.input), column });
+            column.inputs.extend(from.map(|from| Link { role: Role::Copy, from }));
+            column.inputs.sort();
+            column.inputs.dedup();
+        }
+    }
     if let Some(PeriodOf::Derived { expr, .. }) = view.increment().map(|it| &it.key.period) {
         let stored = TableLayout::of(view).into_iter().flat_map(|layout| layout.columns);
         table.columns.extend(stored.filter(|it| it.own.is_none()).map(|partition| Column {

@@ -88,6 +88,22 @@ fn a_recursive_cte_is_followed_through_every_round() {
 }
 
 #[test]
+fn a_recursive_column_has_no_one_formula() {
+    let sql = "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 9) SELECT n FROM r";
+    let project = compile(&format!("{SOURCES}{}", view("v", sql, "")));
+    assert_eq!(Lineage::of(&project).tables.last().unwrap().columns[0].formula, None);
+}
+
+#[test]
+fn copied_periods_come_from_the_old_table() {
+    let sources = "source: new { column: day { type: date }  tracks: day }  source: old { column: day { type: date } }";
+    let keys =
+        r#"increment_key: day  start: "2020-01-01"  history_from: old { before: "2026-01-01" }"#;
+    let found = inputs(&format!("{sources}{}", view("v", "SELECT day FROM new", keys)), "v");
+    assert_eq!(found, ["day: copy new.day, copy old.day"]);
+}
+
+#[test]
 fn what_except_takes_away_gives_no_value() {
     let of = |operator: &str| format!("SELECT b FROM t {operator} SELECT k FROM u");
     let compared = "rows: filter t.b, filter u.k";

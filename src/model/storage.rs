@@ -5,12 +5,9 @@ use super::reader::{Reader, alternatives};
 use super::{
     Settings, Staging, Storage, StorageFormat, StorageKind, TableName, ViewPartition, location,
 };
-use crate::athena::MAX_WRITERS;
+use crate::athena::{HIVE_NULLS, MAX_WRITERS};
 use crate::diagnostic::catalog::model::*;
 use crate::diagnostic::{Diagnostic, Span, Spanned};
-
-/// Texts that Hive reads back as NULL.
-const HIVE_NULLS: &[&str] = &["", "\\N", "__HIVE_DEFAULT_PARTITION__"];
 
 /// Those of an Iceberg table that Athena takes, and that no other key sets.
 const ICEBERG_PROPERTIES: &[&str] = &[

@@ -16,6 +16,8 @@ pub enum Question {
     AnyRow(ViewId),
     /// How many rows the view's table holds in these periods.
     RowCount(ViewId, Ranges),
+    /// How many rows the view's `history_from` has in these periods.
+    HistoryRows(ViewId, Interval),
     /// Each key that has rows, as text. Then, on Hive, its further partitions; and then its rows.
     StoredKeys(ViewId),
     /// For each day of a keyed table's tracked column: the earliest and the latest time among the staged
@@ -79,12 +81,12 @@ impl AuditOf {
 pub enum UnitQuestion {
     /// How the view's rows differ from those expected, in the columns that are expected.
     Expectation,
-    /// Each period in which the view has rows, after NULL; and each time in an input, after the index
+    /// Each period in which this view has rows, after NULL; and each time in an input, after the index
     /// of its hole.
-    Times,
+    Times(ViewId),
     /// How the rows that a run of each of these periods alone would write differ from the view's. Each
     /// has its period before its columns.
-    Periods(Vec<Moment>),
+    Periods(ViewId, Vec<Moment>),
 }
 
 /// For each folder of a source with `tracks`: the earliest and the latest time in it, how many rows it

@@ -94,6 +94,23 @@ impl Selection {
         self
     }
 
+    /// With each `wanted` view that a selected one reads, directly or through others that are wanted.
+    #[must_use]
+    pub fn with_upstreams(
+        mut self,
+        project: &Checked,
+        wanted: impl Fn(ViewId) -> bool,
+    ) -> Selection {
+        for id in project.view_ids().rev() {
+            let upstreams = project[id].upstreams.iter().filter_map(|input| input.view());
+            let is_selected = self.contains(id);
+            upstreams
+                .filter(|&it| is_selected && wanted(it))
+                .for_each(|it| self.included[it.0] = true);
+        }
+        self
+    }
+
     /// Without the views that are read from production.
     #[must_use]
     pub fn without_deferred(mut self, project: &Checked) -> Selection {

@@ -20,7 +20,7 @@ pub fn changed_views(files: &dyn ObjectStore, project: &Checked) -> Result<Vec<V
                 Change::since(project, id, &progress, &now).is_some()
                     || now.newly_follows(&progress.fingerprint)
                     || starts_earlier
-                    || progress.last_run.is_none()
+                    || progress.awaits_build()
             }
             (None, Some(RecordEntry::PlainView { ddl })) => {
                 ddl != DdlState::Applied(view_digest(project, id)?)

@@ -21,7 +21,7 @@ pub struct Fault {
     pub detail: String,
 }
 
-/// Asks one question of each source that has a `freshness`, and that a selected view reads.
+/// Asks one question of each source that has a `freshness`, and that lies behind a selected view.
 pub fn faults(
     engine: Engine,
     project: &Checked,
@@ -48,7 +48,7 @@ pub fn faults(
 }
 
 fn promising_freshness(project: &Checked, options: &RunOptions) -> Vec<(SourceId, Duration)> {
-    let selection = &options.request.selection;
+    let selection = options.request.selection.clone().with_upstreams(project, |_| true);
     let read: BTreeSet<_> =
         selection.views().flat_map(|view| project[view].inputs_read()).collect();
     let is_everything = selection.views().count() == project.views.len();

@@ -12,6 +12,8 @@ use crate::diagnostic::{Files, Span};
 use crate::emit::WriteScript;
 use crate::lineage::Block;
 use crate::model::Name;
+use crate::model::fields::inherit;
+use crate::model::reader::Context;
 use crate::plan::{self, RunRequest, Selection, ViewPlan};
 use crate::syntax::{self, Entry, sql_text};
 use crate::time::Instant;
@@ -42,19 +44,19 @@ pub struct Listings<'a> {
     runs: FxHashMap<&'a str, Listing>,
 }
 
-#[derive(Clone, Copy)]
-struct Written {
-    block: Span,
+enum Written {
     /// The `sql` of its `derived_table`.
-    query: Option<Span>,
+    Query(Span),
+    Block(Entry),
 }
 
 impl<'a> Listings<'a> {
     pub fn new(project: &'a Checked, files: &'a Files, folder: &'a Path, cutoff: Instant) -> Self {
         // A checked query has its constants and functions expanded, so the files are read again.
         let mut blocks = FxHashMap::default();
-        for file in crate::compile::parse(files, &mut Vec::new()) {
-            add_blocks(&file.entries, &mut blocks);
+        let trees = crate::compile::parse(files, &mut Vec::new());
+        for entry in inherit(trees.iter().flat_map(|tree| &tree.entries), &Context::default()) {
+            add_blocks(&entry, &mut blocks);
         }
         let selection = Selection::all(project);
         let request = RunRequest { cutoff, last_run: None, backfill: None, selection };
@@ -64,10 +66,15 @@ impl<'a> Listings<'a> {
     }
 
     pub fn code(&self, block: Block) -> Vec<Listing> {
-        let written = self.blocks.get(&block.name().span).map(|written| Listing {
-            title: if written.query.is_some() { "As written" } else { "Definition" },
-            note: self.place(block.name().span),
-            text: self.text(written.query.unwrap_or(written.block)),
+        let written = self.blocks.get(&block.name().span).map(|written| match written {
+            Written::Query(sql) => {
+                Listing { title: "As written", note: self.place(*sql), text: self.text(*sql) }
+            }
+            Written::Block(entry) => Listing {
+                title: "Definition",
+                note: self.place(block.name().span),
+                text: self.entry(entry),
+            },
         });
         let run = match block {
             Block::View(view) if view.stored().is_some() => {
@@ -87,7 +94,10 @@ impl<'a> Listings<'a> {
         let test = |(kind, name): (&'static str, &Name)| Test {
             kind,
             name: name.value.clone(),
-            text: self.blocks.get(&name.span).map(|it| self.text(it.block)).unwrap_or_default(),
+            text: match self.blocks.get(&name.span) {
+                Some(Written::Block(entry)) => self.entry(entry),
+                _ => String::new(),
+            },
         };
         // A block gives an audit for each of its rules.
         of_batches.chain(others).dedup().map(test).collect()
@@ -97,6 +107,24 @@ impl<'a> Listings<'a> {
         let path = Path::new(self.files.name(span.file));
         let line = self.files.line_at(span.file, span.range().start) + 1;
         format!("`{}`, line {line}", path.strip_prefix(self.folder).unwrap_or(path).display())
+    }
+
+    /// As it is written, or key by key if a refinement or an `extends` has added to it.
+    fn entry(&self, entry: &Entry) -> String {
+        match entry.value.as_block().filter(|_| !is_in_one_place(entry)) {
+            Some(block) => {
+                let name =
+                    block.name.as_ref().map(|name| format!("{} ", name.value)).unwrap_or_default();
+                let inside = block
+                    .entries
+                    .iter()
+                    .map(|it| textwrap::indent(&self.entry(it), "  "))
+                    .join("\n");
+                format!("{}: {name}{{\n{inside}\n}}", entry.key.value)
+            }
+            None if matches!(entry.value, syntax::Value::Raw(_)) => self.text(entry.span()) + " ;;",
+            None => self.text(entry.span()),
+        }
     }
 
     /// Without the indentation that its later lines share, up to that of its first.
@@ -117,16 +145,27 @@ impl<'a> Listings<'a> {
     }
 }
 
-fn add_blocks(entries: &[Entry], blocks: &mut FxHashMap<Span, Written>) {
-    for entry in entries {
-        let Some(block) = entry.value.as_block() else { continue };
-        if let Some(name) = &block.name {
-            let table = value_of(block, "derived_table").and_then(syntax::Value::as_block);
-            let query = table.and_then(|table| value_of(table, "sql")).map(syntax::Value::span);
-            blocks.insert(name.span, Written { block: entry.span(), query });
-        }
-        add_blocks(&block.entries, blocks);
+fn add_blocks(entry: &Entry, blocks: &mut FxHashMap<Span, Written>) {
+    let Some(block) = entry.value.as_block() else { return };
+    if let Some(name) = &block.name {
+        let table = value_of(block, "derived_table").and_then(syntax::Value::as_block);
+        let query = table.and_then(|table| value_of(table, "sql")).map(syntax::Value::span);
+        blocks
+            .insert(name.span, query.map_or_else(|| Written::Block(entry.clone()), Written::Query));
     }
+    let listed =
+        block.entries.iter().filter(|it| matches!(it.key.as_str(), "audit" | "aggregate_table"));
+    listed.for_each(|it| add_blocks(it, blocks));
+}
+
+fn is_in_one_place(entry: &Entry) -> bool {
+    let Some(block) = entry.value.as_block() else { return true };
+    let is_inside =
+        |it: Span| it.file == block.span.file && block.span.range().contains(&it.range().start);
+    block
+        .entries
+        .iter()
+        .all(|it| is_inside(it.key.span) && is_inside(it.value.span()) && is_in_one_place(it))
 }
 
 fn value_of<'b>(block: &'b syntax::Block, key: &str) -> Option<&'b syntax::Value> {

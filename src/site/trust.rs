@@ -64,7 +64,10 @@ fn of_source(source: &DeclaredSource) -> Vec<String> {
         let clock = &source.clock;
         sentences.push(format!("`{}` is never NULL, and its clock is {clock}.", column.value));
     }
-    sentences.extend(promises.late.map(|late| format!("A row arrives at most {late} late.")));
+    sentences.extend(promises.late.map(|late| match source.watch && source.folders.is_some() {
+        true => format!("A row is filed at most {late} after its time."),
+        false => format!("A row arrives at most {late} late."),
+    }));
     let early = promises.early;
     sentences.extend(early.map(|it| format!("A row is filed at most {it} before its time.")));
     let retention = promises.retention.as_deref();

@@ -98,6 +98,22 @@ impl InlineFunction {
             );
             return None;
         }
+        // In GROUP BY and ORDER BY, a bare number would be taken for a column's position.
+        if table.columns.is_empty()
+            && let Some(output) = query.outputs.first().filter(|it| it.ty.is_integral())
+        {
+            let mut cast = MappedText::generated("CAST(", body.span());
+            cast.push(&body);
+            cast.push_generated(&format!(" AS {})", output.ty), body.span());
+            let shift =
+                |(at, it): (TextRange, _)| (at.start + "CAST(".len()..at.end + "CAST(".len(), it);
+            return Some(Self {
+                name,
+                parameters: Vec::new(),
+                body: cast,
+                names: names.into_iter().map(shift).collect(),
+            });
+        }
         Some(Self { name, parameters: table.columns, body, names })
     }
 
@@ -206,7 +222,9 @@ fn names_in(text: &str, query: &Query) -> Option<Vec<(TextRange, Option<usize>)>
 /// The calls of functions that are `wanted`, but for those inside the arguments of another.
 pub fn calls(sql: &str, wanted: impl Fn(&str) -> bool) -> Vec<WrittenCall> {
     let mut found: Vec<WrittenCall> = Vec::new();
+    let mut previous = None;
     for word in bare_words(sql) {
+        let word_before = previous.replace(word.clone());
         let name = sql[word.clone()].to_lowercase();
         if found.last().is_some_and(|last| word.start < last.range.end) || !wanted(&name) {
             continue;
@@ -222,7 +240,7 @@ pub fn calls(sql: &str, wanted: impl Fn(&str) -> bool) -> Vec<WrittenCall> {
         if matches!(&arguments[..], [only] if only.is_empty()) {
             arguments.clear();
         }
-        if !names_a_relation(sql, &range) {
+        if !names_a_relation(sql, word_before, &range) {
             found.push(WrittenCall { name, range, arguments });
         }
     }
@@ -253,12 +271,13 @@ fn trimmed(sql: &str, range: TextRange) -> TextRange {
 }
 
 /// An alias and a CTE also have brackets after their names, for their columns.
-fn names_a_relation(sql: &str, call: &TextRange) -> bool {
-    let before = sql[..call.start].trim_end();
-    let word_before = &before[before.trim_end_matches(sql_text::is_name_character).len()..];
+fn names_a_relation(sql: &str, word_before: Option<TextRange>, call: &TextRange) -> bool {
+    let is_blank =
+        |gap: &str| segments(gap).all(|it| it.is_comment() || gap[it.range].trim().is_empty());
     let after = sql[call.end..].trim_start().split_at_checked("AS".len());
-    word_before.eq_ignore_ascii_case("as")
-        || after.is_some_and(|(word, rest)| {
-            word.eq_ignore_ascii_case("as") && rest.trim_start().starts_with('(')
-        })
+    word_before.is_some_and(|it| {
+        sql[it.clone()].eq_ignore_ascii_case("as") && is_blank(&sql[it.end..call.start])
+    }) || after.is_some_and(|(word, rest)| {
+        word.eq_ignore_ascii_case("as") && rest.trim_start().starts_with('(')
+    })
 }

@@ -283,7 +283,12 @@ impl<'q> Graph<'q> {
             _ => None,
         };
         let copies = std::iter::successors(Some(&self.nodes[column]), original);
-        copies.take(self.nodes.len()).find_map(|node| node.formula.clone())
+        let computed = copies.take(self.nodes.len()).find(|node| node.formula.is_some())?;
+        // The first round of a recursive column has a formula, and the others are copied into it.
+        computed
+            .formula
+            .clone()
+            .filter(|_| computed.steps.iter().all(|(role, _)| *role != Role::Copy))
     }
 }
 

@@ -64,6 +64,9 @@ pub struct Progress {
     /// build of this table, or of one above it.
     #[serde(default, skip_serializing_if = "Ranges::is_empty")]
     pub incomplete: Ranges,
+    /// Present if some of its periods were copied by `history_from`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copied: Option<Copied>,
     /// The most periods in a batch, since a larger one ran out of time or memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch_size: Option<u32>,
@@ -101,6 +104,15 @@ pub struct Progress {
     /// The digest of the `sql_trigger`'s value at `last_run`.
     pub trigger_value: Option<String>,
     pub last_error: Option<LastError>,
+}
+
+/// Stored periods that the view's query cannot be trusted to give again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Copied {
+    pub periods: Ranges,
+    /// How many the old table had in them.
+    pub rows: u64,
 }
 
 /// How far a view has read the logs of a watched source.
@@ -163,6 +175,7 @@ impl Progress {
             unfinished: Ranges::new(),
             skipped: Ranges::new(),
             incomplete: Ranges::new(),
+            copied: None,
             batch_size: None,
             exporting: None,
             exports: Vec::new(),

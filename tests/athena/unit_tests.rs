@@ -154,3 +154,55 @@ fn a_failure_shows_the_rows_that_differ_to_people_and_to_programs() {
     assert_eq!((tests.as_array().unwrap().len(), tests[0]["status"].as_str()), (1, Some("failed")));
     assert_eq!(tests[0]["error"]["code"], "test-failed");
 }
+
+#[test]
+#[ignore = "needs the rig"]
+fn a_wrong_result_cannot_pass_for_a_right_one() {
+    let given =
+        r#"given: t { csv: "id,at,x\n1,2026-01-05 10:00:00,1\n1,2026-01-06 10:00:00,100" }"#;
+    let daily = r#"increment_key: day  start: "2026-01-01""#;
+    let short = format!(r#"{daily}  reach: t {{ before: "1 hour"  after: "1 hour" }}"#);
+    let cases = [
+        (
+            "SELECT array_agg(CAST(ROW(id) AS row(id bigint))) AS a FROM t",
+            "",
+            "SELECT ARRAY[ROW(1), ROW(2)] AS a",
+            "test-failed",
+        ),
+        (
+            "SELECT CAST(7.5 AS decimal(4,2)) AS n FROM t LIMIT 1",
+            "",
+            "SELECT 7.504 AS n",
+            "cannot hold",
+        ),
+        (
+            "SELECT date(at) AS day, approx_percentile(x, 0.99) OVER (PARTITION BY id) AS p FROM t",
+            &short,
+            "SELECT 100 AS p FROM UNNEST(ARRAY[1, 2])",
+            "period-differs",
+        ),
+        (
+            "SELECT day, count(*) AS n FROM firsts GROUP BY 1",
+            daily,
+            "SELECT 1 AS n",
+            "a run of `firsts`",
+        ),
+        (
+            "SELECT IF(x = 1, date(at)) AS day FROM t",
+            daily,
+            "SELECT DATE '2026-01-05' AS day UNION ALL SELECT NULL",
+            "test-failed",
+        ),
+    ];
+    let _turn = Lake::new();
+    for (sql, keys, expected, cause) in cases {
+        let project = Project::new(format!(
+            "{SETTINGS}
+            source: t {{ column: id {{ type: bigint }}  column: at {{ type: timestamp }}  column: x {{ type: bigint }}  tracks: at }}
+            view: firsts {{ derived_table: {{ sql: SELECT date(min(at)) AS day FROM t GROUP BY id ;;  {short} }} }}
+            view: v {{ derived_table: {{ sql: {sql} ;;  {keys} }} }}
+            unit_test: u {{ view: v  {given}  expect: {{ sql: {expected} ;; }} }}"
+        ));
+        on_trino(&project, "").exits(1).says(cause);
+    }
+}

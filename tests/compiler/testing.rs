@@ -105,6 +105,19 @@ fn a_script_reads_the_stored_rows_only_if_a_duplicate_could_lie_in_another_batch
 }
 
 #[test]
+fn a_qualified_column_does_not_turn_the_batch_into_the_stored_table() {
+    let audit = "view: daily { audit: small { sql: SELECT * FROM daily WHERE ${TABLE}.id > 50 ;; }";
+    let project = Project::new(TABLES.replace("view: daily {", audit));
+    project.run("build --at 2026-01-10 --run-id r").succeeds();
+    let script = project.read("build/incremental/daily.sql");
+    let (_, audit) = script.split_once("the audit small of daily failed").unwrap();
+    assert!(
+        audit.split("violations").next().unwrap().contains("FROM shop.daily__run_r_"),
+        "{audit}"
+    );
+}
+
+#[test]
 fn a_test_changes_no_script() {
     let build = |tests: &str| {
         let project = Project::new(TABLES).file("tests.pipe", tests);

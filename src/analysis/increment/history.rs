@@ -82,7 +82,8 @@ fn misfit(column: &Column, source: &Table, named_at: Span) -> Option<Diagnostic>
             quote::type_name(&column.stored_ty)
         )));
     };
-    (!old.ty.coerces_to(&column.stored_ty)).then(|| {
+    let (old_ty, ty) = (&old.ty, &column.stored_ty);
+    (!old_ty.coerces_to(ty) || !old_ty.keeps_fields_in(ty) || old_ty.is_rounded_in(ty)).then(|| {
         let message = format!("`{}.{}` does not fit the view's column", source.name, old.name);
         invalid(message, old.declared_at, &format!("this is `{}`", old.ty))
             .also(column.span, format!("this is stored as `{}`", column.stored_ty))

@@ -7,9 +7,10 @@ use crate::analysis::tables::CheckedTables;
 use crate::analysis::template;
 use crate::checked::{Audit, AuditInput, Column, Increment, Input, Merge, Template};
 use crate::diagnostic::catalog::model::INVALID_VALUE;
-use crate::diagnostic::{Diagnostic, MappedText, Span, Spanned};
+use crate::diagnostic::{Diagnostic, MappedText, Spanned};
 use crate::model::reader::invalid;
 use crate::model::{AuditRule, DeclaredAudit, Name, csv};
+use crate::sql::tree::TableUse;
 use crate::sql::{self, Query, Table, quote};
 
 /// The stored view that is being checked, which is the `own` table of its scope.
@@ -34,9 +35,21 @@ impl Audited<'_> {
             problems.push(problem.help("put the audit in a plain view of this one"));
             return None;
         }
+        let place = |used: &TableUse| text.span_of(used.range.clone());
+        // `${TABLE}.id` only qualifies a column, and does not make the view's name mean anything else.
+        let batch_places = match &audit.rule {
+            AuditRule::Query { batch_references, .. } => {
+                query.tables.iter().map(place).filter(|it| batch_references.contains(it)).collect()
+            }
+            _ => Vec::new(),
+        };
         let template = template::with_inputs(&text, &query, self.scope, |used| {
             match used.table == self.table.id {
-                true => self.own_rows(&audit.rule, text.span_of(used.range.clone())),
+                true if !batch_places.is_empty() && !batch_places.contains(&place(used)) => {
+                    AuditInput::Stored
+                }
+                true if self.spans_batches(&audit.rule) => AuditInput::Published,
+                true => AuditInput::Batch,
                 false => AuditInput::Table(self.scope.tables.input(used.table)),
             }
         });
@@ -49,22 +62,10 @@ impl Audited<'_> {
         Some(Audit { has_period, ..with_query(audit, template, &query) })
     }
 
-    /// What the view's name means at `place`. A query that never says `${TABLE}` can only mean the batch.
-    fn own_rows(&self, rule: &AuditRule, place: Span) -> AuditInput {
-        let is_in = |names: &[Name], it: &Column| names.iter().any(|name| name.value == it.name);
-        match rule {
-            AuditRule::Query { batch_references: places, .. }
-                if !places.is_empty() && !places.contains(&place) =>
-            {
-                AuditInput::Stored
-            }
-            AuditRule::Unique(names)
-                if self.replaced_by().is_some_and(|all| !all.iter().all(|it| is_in(names, it))) =>
-            {
-                AuditInput::Published
-            }
-            _ => AuditInput::Batch,
-        }
+    fn spans_batches(&self, rule: &AuditRule) -> bool {
+        let AuditRule::Unique(names) = rule else { return false };
+        let is_unique = |column: &&Column| names.iter().any(|name| name.value == column.name);
+        self.replaced_by().is_some_and(|columns| !columns.iter().all(is_unique))
     }
 
     /// Rows that agree in these columns are always in the same batch. Absent if all rows are.

@@ -8,7 +8,7 @@ use crate::diagnostic::catalog::analysis::INVALID_TEST;
 use crate::diagnostic::{Diagnostic, MappedText, Span};
 use crate::model::DeclaredFixture;
 use crate::model::csv::Sheet;
-use crate::sql::{self, Table, Type, quote};
+use crate::sql::{self, Table, TableColumn, Type, quote};
 
 pub fn check(
     tables: &CheckedTables,
@@ -104,9 +104,9 @@ fn of_sql(
             Err(invalid(message, place, &format!("this is `{}`", output.ty)))
         });
         let (index, column) = fitting.map_err(|problem| problems.push(problem)).ok()?;
-        let (name, ty) = (quote::name(&column.name), quote::type_name(&column.ty));
+        let (value, name) = (cast(column, &output.ty), quote::name(&column.name));
         let comma = if columns.is_empty() { "" } else { "," };
-        sql.push_generated(&format!("{comma}\n  CAST({name} AS {ty}) AS {name}"), place);
+        sql.push_generated(&format!("{comma}\n  {value} AS {name}"), place);
         columns.push(index);
     }
     sql.push_generated("\nFROM (\n", declared.span);
@@ -115,10 +115,24 @@ fn of_sql(
     Some(Fixture { query: sql, columns })
 }
 
+/// Fails the query if it would round or cut the value, since a wrong expectation could then pass.
+fn cast(column: &TableColumn, given: &Type) -> String {
+    let (name, ty) = (quote::name(&column.name), quote::type_name(&column.ty));
+    let cast = format!("CAST({name} AS {ty})");
+    let is_exact =
+        !matches!(column.ty, Type::Real | Type::Double) && column.ty.parts().next().is_none();
+    if !is_exact || given.coerces_to(&column.ty) || given.common_supertype(&column.ty).is_none() {
+        return cast;
+    }
+    let message = quote::string(&format!("{} is {}, and cannot hold ", column.name, column.ty));
+    let failure = format!("CAST({message} || CAST({name} AS varchar) AS boolean)");
+    format!("CASE WHEN {cast} = {name} THEN {cast} WHEN {failure} THEN NULL END")
+}
+
 /// A cast would round a fraction to a whole number, and a wrong expectation would pass.
 fn fits(given: &Type, wanted: &Type) -> bool {
     let is_rounded = wanted.is_integral() && given.is_numeric() && !given.is_integral();
-    given.casts_to(wanted) && !is_rounded
+    given.casts_to(wanted) && given.keeps_fields_in(wanted) && !is_rounded
 }
 
 pub fn invalid(message: String, place: Span, label: &str) -> Diagnostic {

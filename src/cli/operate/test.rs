@@ -84,7 +84,9 @@ fn selected(loaded: &Loaded, flags: &SelectArgs) -> Result<Vec<usize>> {
             }
     };
     let is_selected = |test: &Test| {
-        (is_everything || has(&flags.select, &wanted, test))
+        // The record does not say which tests are new, and a unit test costs next to nothing.
+        let may_be_new = flags.changed && matches!(test.kind, TestKind::Unit(_));
+        (is_everything || may_be_new || has(&flags.select, &wanted, test))
             && !has(&flags.exclude, &unwanted, test)
     };
     Ok(project.tests.iter().positions(is_selected).collect())

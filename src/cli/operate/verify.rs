@@ -98,6 +98,8 @@ impl Page<'_> {
             writeln!(out, "{name}: differs from its query in {}", label(view, &differing))?;
         } else if !strays.is_empty() {
             writeln!(out, "{name}: differs from its query, in rows that belong to no period")?;
+        } else if periods.is_some_and(Interval::is_empty) {
+            writeln!(out, "{name}: has no period to compare")?;
         } else {
             writeln!(out, "{name}: equals its query in {compared}")?;
         }

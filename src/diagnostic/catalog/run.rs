@@ -79,7 +79,8 @@ codes! {
     /// A rewrite would drop rows whose files have been deleted or archived, so it was not begun.
     ///
     /// A backfill or a full refresh names such periods, or an input that is read whole has no file
-    /// left, as when its `location` is wrong. Put the files back, or add `--accept-gone`.
+    /// left, as when its `location` is wrong. Or the rows were copied by a `history_from` that has been
+    /// removed, or whose table has lost some. Put the files back, or add `--accept-gone`.
     Error WOULD_LOSE_ROWS = "would-lose-rows";
 
     /// A folder holds rows from further back than `late`, or further ahead than `early`.

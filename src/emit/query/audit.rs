@@ -3,13 +3,13 @@
 use super::keys::KeyValues;
 use super::rows::{Rows, period_of};
 use super::scan::{column_names, fill_holes, scan, scan_view, write_query, write_subquery};
-use crate::checked::{AuditInput, Checked, Hole, Test, TestKind, View, ViewId};
+use crate::checked::{AuditInput, Checked, Hole, Test, TestKind, ViewId};
 use crate::diagnostic::MappedText;
 use crate::emit::condition::Condition;
 use crate::emit::quote::trino;
 use crate::emit::writer::SqlWriter;
 use crate::plan::steps::{AuditedBatch, KeptRows};
-use crate::plan::{AuditOf, Batch, Buckets, Scan, TableLayout};
+use crate::plan::{AuditOf, Batch, Buckets, Reads, Scan, TableLayout, batches};
 use crate::time::Ranges;
 
 /// Counts the rows at fault, by their period if the audit gives that.
@@ -115,31 +115,47 @@ impl Audited<'_> {
     }
 
     fn write_kept(&self, names: Vec<String>, sql: &mut SqlWriter) {
-        let view: &View = self.layout.view;
-        let start = |sql: &mut SqlWriter| {
+        let view = self.layout.view;
+        let select = |sql: &mut SqlWriter| {
             sql.line("UNION ALL").line("SELECT ").list(names.iter().map(|it| format!("kept.{it}")));
+        };
+        let select_stored = |sql: &mut SqlWriter| {
+            select(sql);
             sql.line(format!("FROM {} AS kept", trino::table(&view.table)));
         };
         match (&self.batch.beside, &self.layout.key) {
-            (KeptRows::InPeriods(periods), Some(key)) => {
-                start(sql);
+            (KeptRows::InPeriods { stored, computed, .. }, Some(key)) => {
+                select_stored(sql);
                 let column = format!("kept.{}", trino::name(key.name));
-                Condition::any(periods.iter().map(|it| key.touching(&column, it)))
+                Condition::any(stored.iter().map(|it| key.touching(&column, it)))
                     .write_clause("WHERE", sql);
+                for batch in batches(self.project, self.id, computed) {
+                    let rows = Rows::of_batch(
+                        self.project,
+                        self.id,
+                        Reads { batch, ..self.batch.reads.clone() },
+                    );
+                    select(sql);
+                    sql.line("FROM ")
+                        .parenthesized(|sql| rows.write_table_columns(self.layout, None, sql));
+                    sql.push(" AS kept");
+                }
             }
             (KeptRows::OfOtherKeys(staged), _) if self.is_staged => {
                 let key = KeyValues::stored(view, "kept");
-                let before = |end| key.lies_in(Buckets { start: 0, end });
                 if let Some(keys) = &staged.keys {
-                    start(sql);
+                    select_stored(sql);
                     sql.line(format!("LEFT JOIN {} AS changed", trino::table(keys)));
                     key.matches(view, "changed").write_clause("ON", sql);
-                    let is_unchanged = Condition::Comparison("changed.pipec_null_1 IS NULL".into());
-                    Condition::all([is_unchanged, before(staged.buckets.end)])
+                    sql.line("WHERE changed.pipec_null_1 IS NULL");
+                } else if staged.buckets != Buckets::ALL {
+                    select_stored(sql);
+                    let Buckets { start, end } = staged.buckets;
+                    let others = [(0, start), (end, Buckets::COUNT)]
+                        .into_iter()
+                        .filter(|(start, end)| start < end);
+                    Condition::any(others.map(|(start, end)| key.lies_in(Buckets { start, end })))
                         .write_clause("WHERE", sql);
-                } else if staged.buckets.start > 0 {
-                    start(sql);
-                    before(staged.buckets.start).write_clause("WHERE", sql);
                 }
             }
             _ => {}

@@ -57,7 +57,13 @@ pub(super) fn normalised(column: &Column) -> String {
     let is_sortable = |ty: &Type| ty.is_orderable() && ty.parts().next().is_none();
     match column.stored_ty {
         Type::Array(ref element) if column.determinism == Determinism::AnyOrder => {
-            format!("{}({name})", if is_sortable(element) { "array_sort" } else { "cardinality" })
+            if is_sortable(element) {
+                format!("array_sort({name})")
+            } else if element.casts_to(&Type::Json) {
+                format!("array_sort(transform({name}, item -> json_format(CAST(item AS json))))")
+            } else {
+                format!("cardinality({name})")
+            }
         }
         Type::Double => format!("format('%.8e', {name} + 0)"),
         Type::Real => format!("format('%.4e', {name} + 0)"),

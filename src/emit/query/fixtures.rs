@@ -50,7 +50,13 @@ impl Fixtures<'_> {
     /// A view's rows as they would be stored: all of them, or those that a run of `periods` would write.
     pub fn write_rows(self, view: ViewId, periods: Option<Interval>, sql: &mut SqlWriter) {
         let query = |sql: &mut SqlWriter| self.write_query(view, periods, sql);
-        Rows::of_query(self.project, view, periods, &query).write_own_columns(sql);
+        Rows::of_query(self.project, view, periods.or(self.stored(view)), &query)
+            .write_own_columns(sql);
+    }
+
+    /// Every period, which leaves out the rows whose key is NULL, as a run does.
+    fn stored(self, view: ViewId) -> Option<Interval> {
+        self.project[view].increment().map(|_| Interval::since(Moment::EARLIEST))
     }
 
     fn write_table(self, id: ViewId, fixture: Option<&Fixture>, sql: &mut SqlWriter) {
@@ -62,7 +68,8 @@ impl Fixtures<'_> {
             }
             None => self.write_query(id, None, sql),
         };
-        let rows = Rows::of_query(self.project, id, None, &query);
+        let rows =
+            Rows::of_query(self.project, id, self.stored(id).filter(|_| fixture.is_none()), &query);
         let rows = if fixture.is_some() { rows.unconverted() } else { rows };
         match TableLayout::of(view) {
             Some(layout) => rows.write_table_columns(&layout, None, sql),

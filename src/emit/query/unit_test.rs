@@ -5,7 +5,7 @@ use super::fixtures::{Fixtures, write_fixture};
 use super::rows::{in_periods, period_of};
 use super::scan::value_of;
 use super::sources::folder_time;
-use crate::checked::{Checked, Hole, Input, Key, UnitTest};
+use crate::checked::{Checked, Hole, Input, Key, UnitTest, ViewId};
 use crate::diagnostic::MappedText;
 use crate::emit::condition::Condition;
 use crate::emit::quote::trino;
@@ -19,12 +19,16 @@ type Cell = (String, String);
 
 pub fn ask(project: &Checked, test: &UnitTest, question: &UnitQuestion) -> MappedText {
     let fixtures = Fixtures { project, test };
-    let key = || &project[test.view].increment().expect("only an incremental view has periods").key;
+    let key = |view: ViewId| {
+        &project[view].increment().expect("only an incremental view has periods").key
+    };
     let mut sql = fixtures.start_query();
-    match question {
+    match *question {
         UnitQuestion::Expectation => write_expectation(fixtures, &mut sql),
-        UnitQuestion::Times => write_times(fixtures, key(), &mut sql),
-        UnitQuestion::Periods(starts) => write_periods(fixtures, key(), starts, &mut sql),
+        UnitQuestion::Times(view) => write_times(fixtures, view, key(view), &mut sql),
+        UnitQuestion::Periods(view, ref starts) => {
+            write_periods(fixtures, view, key(view), starts, &mut sql)
+        }
     }
     sql.finish()
 }
@@ -39,10 +43,20 @@ fn write_expectation(fixtures: Fixtures, sql: &mut SqlWriter) {
     });
 }
 
-fn write_periods(fixtures: Fixtures, key: &Key, starts: &[Moment], sql: &mut SqlWriter) {
-    let (id, view) = (fixtures.test.view, &fixtures.project[fixtures.test.view]);
+fn write_periods(
+    fixtures: Fixtures,
+    id: ViewId,
+    key: &Key,
+    starts: &[Moment],
+    sql: &mut SqlWriter,
+) {
+    let (test, view) = (fixtures.test, &fixtures.project[id]);
     let period = period_of(view, key);
-    let columns = view.columns.iter().map(|it| (comparable(it), trino::name(&it.name)));
+    // To expect a value is to say that the engine has only one to pick.
+    let columns = view.columns.iter().enumerate().map(|(index, it)| {
+        let is_expected = id == test.view && test.expected.columns.contains(&index);
+        (if is_expected { normalised(it) } else { comparable(it) }, trino::name(&it.name))
+    });
     let cells: Vec<_> = [(period.clone(), format!("CAST({period} AS varchar)"))]
         .into_iter()
         .chain(columns)
@@ -75,14 +89,12 @@ fn write_side(sign: i8, cells: &[Cell], sql: &mut SqlWriter, rows: impl FnOnce(&
     sql.line("FROM ").parenthesized(rows).push(" AS side");
 }
 
-fn write_times(fixtures: Fixtures, key: &Key, sql: &mut SqlWriter) {
+fn write_times(fixtures: Fixtures, view: ViewId, key: &Key, sql: &mut SqlWriter) {
     let Fixtures { project, test } = fixtures;
-    let period = period_of(&project[test.view], key);
+    let period = period_of(&project[view], key);
     sql.line(format!("SELECT DISTINCT CAST(NULL AS integer), CAST({period} AS varchar)"));
-    sql.line("FROM ")
-        .parenthesized(|sql| fixtures.write_rows(test.view, None, sql))
-        .push(" AS result");
-    for (index, hole) in test.holes(&project.views, test.view).iter().enumerate() {
+    sql.line("FROM ").parenthesized(|sql| fixtures.write_rows(view, None, sql)).push(" AS result");
+    for (index, hole) in test.holes(&project.views, view).iter().enumerate() {
         if let Some(time) = time_of(project, hole).filter(|_| !hole.dependence.is_read_whole()) {
             let relation = fixtures.relation(hole.input);
             sql.line("UNION")

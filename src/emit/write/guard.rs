@@ -3,6 +3,7 @@
 //! Athena documents no way to raise an error. So each casts its message to a boolean, which fails
 //! with the message in the error's text.
 
+use crate::athena::HIVE_NULLS;
 use crate::checked::{Audit, Checked, ViewId};
 use crate::diagnostic::MappedText;
 use crate::emit::query::{Rows, audit};
@@ -62,7 +63,10 @@ pub(super) fn values_are_listed(
         sql.line("FROM ").push(trino::table(table));
         sql.line(format!("WHERE {column} IS NULL OR "));
         match partition.values.is_empty() {
-            true => sql.push(format!("NOT regexp_like({text}, '^[ -~]+\\z')")),
+            true => {
+                sql.push(format!("NOT regexp_like({text}, '^[ -~]+\\z') OR {text} IN ("));
+                sql.list(HIVE_NULLS.iter().map(|it| trino::string(it))).push(")")
+            }
             false => sql.push(format!("{text} NOT IN (")).list(listed).push(")"),
         };
     });

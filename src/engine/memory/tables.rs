@@ -219,6 +219,7 @@ impl Lake {
                 rows.iter().filter(|it| it.lies_in(folders)).map(|_| one_cell("1")).collect()
             }
             Question::Iceberg(..) => return Err(failure("no table here has snapshots".into())),
+            Question::HistoryRows(..) => vec![one_cell("0")],
             Question::Violations(_) | Question::SomeViolations(..) => Vec::new(),
             Question::Differences { .. }
             | Question::LongestLived { .. }

@@ -34,6 +34,8 @@ pub struct Stretch<'a> {
     pub text: String,
     /// The Jinja in it, but for `config`.
     code: String,
+    /// Whether it sets something that the rest of the model may use.
+    has_effects: bool,
 }
 
 #[derive(PartialEq)]
@@ -97,9 +99,11 @@ impl<'a> Template<'a> {
         self.stretches.iter().chain(full).map(|stretch| &stretch.code).join("\n")
     }
 
-    /// Whether it asks `is_incremental()` in some other way than a plain branch.
+    /// Whether it asks `is_incremental()` in some other way than a plain branch, whose only effect is
+    /// its own text.
     pub fn hides_condition(&self) -> bool {
-        self.code().contains(CONDITION)
+        let mut sides = self.branches.iter().flat_map(|it| [&it.incremental, &it.full]);
+        self.code().contains(CONDITION) || sides.any(|side| side.has_effects)
     }
 
     /// The query of a full refresh, from one that was compiled in either way. `relations` are what
@@ -185,7 +189,9 @@ impl<'a> Stretch<'a> {
                 let opens = BLOCKS.contains(&keyword) || (keyword == "set" && !code.contains('='));
                 *depth = (*depth + usize::from(opens))
                     .saturating_sub(usize::from(keyword.starts_with("end")));
-                (!matches!(keyword, "set" | "do" | "macro")).then_some(Piece::Anything)
+                let is_effect = matches!(keyword, "set" | "do" | "macro");
+                self.has_effects |= is_effect || matches!(keyword, "call" | "import" | "from");
+                (!is_effect).then_some(Piece::Anything)
             }
         };
         self.text += written;

@@ -179,8 +179,12 @@ fn is_time_filter(text: &str) -> bool {
         is_between |= depth == 0 && word == "between";
         depth += word.matches('(').count() as isize - word.matches(')').count() as isize;
     }
-    let marks = ["{{", "current_date", "current_timestamp", "now("];
-    conditions.iter().all(|it| marks.iter().any(|mark| it.contains(mark)))
+    let has_any = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
+    conditions.iter().all(|it| {
+        let is_filled_in =
+            it.contains("{{") && (has(it, "this") || has_any(it, &["date", "time", "interval"]));
+        is_filled_in || has_any(it, &["current_date", "current_timestamp", "now("])
+    })
 }
 
 /// How far the filters look back, as a `late`.

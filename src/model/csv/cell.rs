@@ -6,7 +6,9 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
+use serde_json::Value;
 
+use crate::model::names::excerpt;
 use crate::sql::{Type, quote};
 use crate::time::Clock;
 
@@ -60,12 +62,48 @@ pub fn literal(cell: &str, ty: &Type) -> Result<String, String> {
         Type::Date => time(cell, None, false)?,
         Type::Timestamp { precision, zoned } => time(cell, Some(precision), zoned)?,
         Type::Json | Type::Array(_) | Type::Map(..) | Type::Row(_) => {
-            let parsed = serde_json::from_str::<serde::de::IgnoredAny>(cell);
-            parsed.map(|_| cell.into()).map_err(|cause| format!("expected JSON: {cause}"))?
+            let parsed =
+                serde_json::from_str(cell).map_err(|cause| format!("expected JSON: {cause}"))?;
+            check_json(&parsed, ty).map(|()| cell.into())?
         }
         _ => return Err("a CSV cell cannot hold this type".into()),
     };
     Ok(quote::string(&text))
+}
+
+/// Athena's cast from JSON would round a number, and pass over a misspelt field.
+fn check_json(value: &Value, ty: &Type) -> Result<(), String> {
+    match (value, ty) {
+        (Value::Null, _) | (_, Type::Json) | (Value::String(_), Type::Varchar(None)) => Ok(()),
+        (Value::Array(items), Type::Array(item)) => {
+            items.iter().try_for_each(|it| check_json(it, item))
+        }
+        (Value::Array(items), Type::Row(fields)) if items.len() == fields.len() => {
+            items.iter().zip(fields).try_for_each(|(it, field)| check_json(it, &field.ty))
+        }
+        (Value::Object(entries), Type::Map(key, item)) => {
+            entries.iter().try_for_each(|(name, it)| {
+                check_json(&name.as_str().into(), key).and(check_json(it, item))
+            })
+        }
+        (Value::Object(entries), Type::Row(fields)) => entries.iter().try_for_each(|(name, it)| {
+            let field = fields
+                .iter()
+                .find(|it| it.name.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name)));
+            check_json(
+                it,
+                &field.ok_or_else(|| format!("`{ty}` has no field `{}`", excerpt(name)))?.ty,
+            )
+        }),
+        (Value::Array(_) | Value::Object(_), _)
+        | (_, Type::Array(_) | Type::Map(..) | Type::Row(_)) => {
+            Err(format!("`{}` is no `{ty}`", excerpt(&value.to_string())))
+        }
+        (scalar, _) => {
+            let text = scalar.as_str().map_or_else(|| scalar.to_string(), String::from);
+            literal(&text, ty).map(drop).map_err(|why| format!("`{}`: {why}", excerpt(&text)))
+        }
+    }
 }
 
 fn integer(cell: &str, most: i64) -> Result<String, String> {

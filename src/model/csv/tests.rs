@@ -110,3 +110,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn json_in_a_cell_is_held_to_its_type() {
+    for (ty, written, is_sound) in [
+        ("array<int>", "[1, null]", true),
+        ("array<int>", "[1.5]", false),
+        ("array<int>", "1", false),
+        ("map<int,string>", r#"{"1": "a"}"#, true),
+        ("map<int,string>", r#"{"x": "a"}"#, false),
+        ("struct<lo:int,hi:int>", r#"{"LO": 1}"#, true),
+        ("struct<lo:int,hi:int>", r#"{"lo": 1, "hgh": 2}"#, false),
+        ("struct<lo:int,hi:int>", "[1]", false),
+    ] {
+        assert_eq!(
+            cell::literal(written, &Type::parse(ty).unwrap()).is_ok(),
+            is_sound,
+            "{written}"
+        );
+    }
+}

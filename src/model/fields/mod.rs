@@ -12,7 +12,7 @@ mod timeframe;
 
 pub use explore::*;
 pub use field::*;
-pub(super) use inherit::inherit;
+pub use inherit::inherit;
 pub use read_dimension::is_number;
 pub(super) use read_explore::{aggregate_table, explore_source, explores};
 pub(super) use read_fields::fields;

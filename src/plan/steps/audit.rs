@@ -16,15 +16,31 @@ pub struct AuditedBatch {
     pub beside: KeptRows,
 }
 
-/// The stored rows that will stand beside a batch's.
-///
-/// Those that a later batch of the run replaces are left out, since a row may have moved from there.
-/// So the last batch is audited with the whole table.
+/// The rows that will stand beside a batch's.
 #[derive(Debug, Clone, PartialEq)]
 pub enum KeptRows {
     None,
-    InPeriods(Ranges),
+    InPeriods {
+        stored: Ranges,
+        /// Those of them that later batches of the run replace.
+        outdated: Ranges,
+        /// Further periods, whose rows are taken from the view's query.
+        computed: Ranges,
+    },
     OfOtherKeys(StagedKeys),
+}
+
+impl AuditedBatch {
+    /// The same batch beside the new rows of those `periods` that a later batch replaces, if there are any.
+    pub fn with_recomputed(&self, periods: &Ranges) -> Option<AuditedBatch> {
+        let KeptRows::InPeriods { stored, outdated, .. } = &self.beside else { return None };
+        let computed = Some(outdated.intersection(periods)).filter(|it| !it.is_empty())?;
+        let (stored, outdated) = (stored.difference(&computed), outdated.difference(&computed));
+        Some(AuditedBatch {
+            beside: KeptRows::InPeriods { stored, outdated, computed },
+            ..self.clone()
+        })
+    }
 }
 
 impl Protocol<'_> {
@@ -37,10 +53,11 @@ impl Protocol<'_> {
     ) -> Vec<TableStep> {
         let beside = match (attempt.batch.periods(), keys) {
             _ if self.is_aside => KeptRows::None,
-            (Some(periods), _) => {
-                let replaced = self.plan.window.clip(Interval::since(periods.start));
-                KeptRows::InPeriods(Ranges::all().difference(&replaced))
-            }
+            (Some(periods), _) => KeptRows::InPeriods {
+                stored: Ranges::all().difference(&periods.into()),
+                outdated: self.plan.window.clip(Interval::since(periods.end)),
+                computed: Ranges::new(),
+            },
             (None, keys) => keys.cloned().map_or(KeptRows::None, KeptRows::OfOtherKeys),
         };
         let (staging, reads) = (staging.clone(), self.plan.reads(attempt.batch));

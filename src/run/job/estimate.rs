@@ -84,9 +84,9 @@ impl Job<'_> {
         });
         let of_audits = audited.map(|input| (input, vec![Scan::everything(); batches]));
         let copies = plan.batches.iter().filter_map(|it| it.history(&project[plan.view]));
-        // Its guard reads the source too.
+        // Its guard reads the source too, and so does a count of its rows.
         let of_history =
-            copies.flat_map(|it| it.query.inputs()).map(|it| (it, vec![Scan::everything(); 2]));
+            copies.flat_map(|it| it.query.inputs()).map(|it| (it, vec![Scan::everything(); 3]));
         let mut total = Some(self.unchecked_bytes(state, plan));
         for (input, scans) in of_query.chain(of_keys).chain(of_audits).chain(of_history) {
             let bytes = self.bytes_in(state, input, &scans)?;

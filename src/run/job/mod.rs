@@ -6,6 +6,7 @@ mod define;
 mod estimate;
 mod export;
 mod folders;
+mod history;
 mod inputs;
 mod inspect;
 mod keyed;
@@ -206,9 +207,16 @@ impl Job<'_> {
     }
 }
 
-/// The selected views, and the sources that they read and pipec defines.
+/// The selected views, the plain views that their audits query, and the sources that all those read and
+/// pipec defines.
 fn subjects(project: &Checked, options: &RunOptions) -> BTreeSet<Input> {
-    let views = options.request.selection.views().collect_vec();
+    let selected = || options.request.selection.views();
+    let is_plain = |it: ViewId| project[it].stored().is_none() && !project[it].is_deferred;
+    let audits = selected().filter_map(|it| project[it].stored()).flat_map(|it| &it.audits);
+    let audited =
+        audits.flat_map(|it| it.query.tables()).filter_map(Input::view).filter(|&it| is_plain(it));
+    let audited = Selection::of(project, audited).with_upstreams(project, is_plain);
+    let views: BTreeSet<_> = selected().chain(audited.views()).collect();
     let mut subjects: BTreeSet<_> = views.iter().copied().map(Input::View).collect();
     let read = views
         .iter()

@@ -44,7 +44,7 @@ impl Job<'_> {
             matches!(it.revision(), Ok(None)) && it.due(trigger_value.as_deref()).is_none()
         };
         if is_not_due(&state) {
-            return Ok(Outcome::NotDue);
+            return self.not_due();
         } else if self.is_left_for_later(&state) {
             // A view that needs a flag must not pass for one that a later run will see to.
             state.revision()?;
@@ -53,7 +53,7 @@ impl Job<'_> {
         let table = self.inspect(&mut state)?;
         self.check_staged(&mut state, table.as_ref())?;
         let Some(due) = state.revision()?.or_else(|| state.due(trigger_value.as_deref())) else {
-            return Ok(Outcome::NotDue);
+            return self.not_due();
         };
         // A dry run has not mended the project's own tables, as a real one has by now.
         let is_dry = self.run.options.dry_run;
@@ -96,6 +96,7 @@ impl Job<'_> {
             session.observer.rewriting(&plan);
         }
         self.register_folders(view.inputs_read().filter(|_| can_ask))?;
+        self.check_copy(&state, &plan, &mut progress)?;
         protocol.check_zones().iter().try_for_each(|step| self.worker.carry_out_shared(step))?;
         if kept.is_some() && state.progress.project.is_none() {
             self.carry_out(steps::update_view(project, state.view))?;
@@ -132,6 +133,17 @@ impl Job<'_> {
         }
         self.export(&plan, &mut progress)?;
         Ok(Outcome::Written { plan: Box::new(plan), why })
+    }
+
+    /// Whatever made an earlier run fail has gone, or the view would be due or refused.
+    fn not_due(&self) -> Result<Outcome> {
+        let has_failed = self.run.record.with_progress(&self.entry(), |it| it.last_error.is_some());
+        if let Some(progress) =
+            has_failed.filter(|it| *it).and_then(|_| self.run.record.progress(&self.entry()))
+        {
+            self.save_progress(&Progress { last_error: None, ..progress })?;
+        }
+        Ok(Outcome::NotDue)
     }
 
     /// Only a first build or a refresh is put off before its first batch, and one of them begins in

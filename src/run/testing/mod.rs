@@ -6,6 +6,7 @@ mod unit;
 
 use std::time::{Duration, Instant};
 
+use self::audit::Violations;
 use super::session::{Session, Worker, explain};
 use super::{Observer, scheduler};
 use crate::checked::{Checked, TestKind};
@@ -102,8 +103,10 @@ fn run_all(
                 Ok(TestOutcome::Skipped)
             }
             TestKind::Audit(audit) => {
-                let found = audit::findings(project, audit, &AuditOf::Test(test), ask);
-                found.map(|it| it.map_or(TestOutcome::Passed(None), TestOutcome::Failed))
+                Violations::find(project, AuditOf::Test(test), ask).and_then(|found| match found {
+                    Some(found) => found.describe(project, audit, ask).map(TestOutcome::Failed),
+                    None => Ok(TestOutcome::Passed(None)),
+                })
             }
         };
         TestReport {

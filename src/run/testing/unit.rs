@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Ask, TestOutcome, table};
 use crate::athena::MAX_STATEMENT_BYTES;
-use crate::checked::{Checked, Hole, Increment, UnitTest};
+use crate::checked::{Checked, Hole, Increment, UnitTest, View};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::run as codes;
 use crate::engine::{Result, Row};
@@ -37,23 +37,37 @@ pub fn run(project: &Checked, index: usize, test: &UnitTest, ask: Ask) -> Result
         let problem = Diagnostic::new(codes::TEST_FAILED, message).at(test.name.span, "this test");
         return Ok(TestOutcome::Failed(with_rows(problem, &columns, differing)));
     }
-    let Some(increment) = view.increment() else { return Ok(TestOutcome::Passed(None)) };
-    let (periods, total) =
-        periods(increment, &test.holes(&project.views, test.view), &ask(UnitQuestion::Times)?);
-    let at_once = (MAX_STATEMENT_BYTES / 8 / view.query.text.as_str().len().max(1))
-        .clamp(1, MOST_PERIODS_AT_ONCE);
-    let mut differing = Vec::new();
-    for starts in periods.chunks(at_once) {
-        differing.extend(differences(ask(UnitQuestion::Periods(starts.to_vec()))?)?);
+    let (mut compared, mut total) = (0, 0);
+    for &id in test.computed.iter().chain([&test.view]) {
+        let view = &project[id];
+        let Some(increment) = view.increment() else { continue };
+        let (periods, all) =
+            periods(increment, &test.holes(&project.views, id), &ask(UnitQuestion::Times(id))?);
+        (compared, total) = (compared + periods.len(), total + all);
+        let at_once = MAX_STATEMENT_BYTES / 8 / view.query.text.as_str().len().max(1);
+        let mut differing = Vec::new();
+        for starts in periods.chunks(at_once.clamp(1, MOST_PERIODS_AT_ONCE)) {
+            differing.extend(differences(ask(UnitQuestion::Periods(id, starts.to_vec()))?)?);
+        }
+        if !differing.is_empty() {
+            return Ok(TestOutcome::Failed(period_differs(test, view, increment, differing)));
+        }
     }
-    if differing.is_empty() {
-        let compared = match (periods.len(), total) {
-            (1, 1) => "1 period".into(),
-            (some, all) if some as u64 == all => format!("{all} periods"),
-            (some, all) => format!("{some} of {all} periods"),
-        };
-        return Ok(TestOutcome::Passed(Some(compared)));
-    }
+    Ok(TestOutcome::Passed(match (compared, total) {
+        (_, 0) => None,
+        (1, 1) => Some("1 period".into()),
+        (some, all) if some as u64 == all => Some(format!("{all} periods")),
+        (some, all) => Some(format!("{some} of {all} periods")),
+    }))
+}
+
+/// Each of the rows starts with its period.
+fn period_differs(
+    test: &UnitTest,
+    view: &View,
+    increment: &Increment,
+    mut differing: Vec<(i64, Row)>,
+) -> Diagnostic {
     let grain = increment.key.grain;
     let starts = differing.iter_mut().map(|(_, row)| row.remove(0)).collect_vec();
     let wrong: Ranges = starts
@@ -69,7 +83,7 @@ pub fn run(project: &Checked, index: usize, test: &UnitTest, ask: Ask) -> Result
         .at(test.name.span, "on this test's rows")
         .help("a row lies beyond what a run reads: widen the `reach`, `lifetime`, `within`, `late` or `early` that it breaks");
     let columns = view.columns.iter().map(|it| it.name.clone()).collect_vec();
-    Ok(TestOutcome::Failed(with_rows(problem, &columns, differing)))
+    with_rows(problem, &columns, differing)
 }
 
 /// Each with how many too many there are of it.

@@ -124,7 +124,7 @@ impl<'a> Binder<'a> {
         if let Some(parameter) = inline::argument_of(&self.tokens.sql().as_str()[range.clone()]) {
             if value.ty == ty {
                 return value;
-            } else if !value.ty.coerces_to(&ty) {
+            } else if !value.ty.coerces_to(&ty) || !value.ty.keeps_fields_in(&ty) {
                 let message = format!("the parameter {parameter} is `{ty}`");
                 let problem = self.problem(
                     TYPE_MISMATCH,

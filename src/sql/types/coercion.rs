@@ -15,6 +15,27 @@ impl Type {
         }
     }
 
+    /// Whether each field keeps its name in `target`. A conversion of rows goes by position.
+    pub fn keeps_fields_in(&self, target: &Type) -> bool {
+        let is_kept =
+            |(own, other): (&RowField, &RowField)| own.name.is_none() || own.name == other.name;
+        let keeps_own = match (self, target) {
+            (Type::Row(own), Type::Row(others)) => own.iter().zip(others).all(is_kept),
+            _ => true,
+        };
+        keeps_own && self.parts().zip(target.parts()).all(|(part, it)| part.keeps_fields_in(it))
+    }
+
+    /// Whether a conversion to `target` may round a number, at any depth.
+    pub fn is_rounded_in(&self, target: &Type) -> bool {
+        match (self, target) {
+            (Type::BigInt | Type::Decimal { .. }, Type::Real | Type::Double)
+            | (Type::Integer, Type::Real) => true,
+            _ if target.is_integral() => self.is_numeric() && !self.is_integral(),
+            _ => self.parts().zip(target.parts()).any(|(part, it)| part.is_rounded_in(it)),
+        }
+    }
+
     /// The type in which values of both types meet: in a comparison, a CASE or a UNION.
     pub fn common_supertype(&self, other: &Type) -> Option<Type> {
         match (self, other) {

@@ -1,5 +1,6 @@
 //! Whether a stored view may run, whether it is due, and what it then owes.
 
+mod copied;
 mod expiry;
 mod former;
 mod gone;
@@ -134,10 +135,18 @@ impl<'a> ViewState<'a> {
             let (builder, id) = self.project.builder_of(id);
             let upstream = &builder[id];
             let fingerprint = Fingerprint::of(builder, upstream, upstream.stored()?);
+            let is_shortened =
+                builder.target.as_ref().is_some_and(|it| it.declared.history.is_some());
             let why = match progress {
                 Some(it) if !it.unfinished.is_empty() => "has unfinished periods",
                 Some(it) if it.owes_refresh => "owes a full refresh",
                 Some(it) if Change::since(builder, id, it, &fingerprint).is_some() => "has changed",
+                Some(it)
+                    if is_shortened
+                        && upstream.increment().is_some_and(|now| Some(now.start) < it.start) =>
+                {
+                    "lacks the earlier periods that its readers need"
+                }
                 Some(it) if it.last_run.is_some() || is_trial => return None,
                 _ => "has not been built",
             };

@@ -36,7 +36,7 @@ impl ViewState<'_> {
         let expired = self.skip_expired(due, kind, &window, &mut warnings)?;
         let rest = window.periods.difference(&expired);
         let skipped = expired.union(&self.skip_protected(kind, &rest, &mut warnings)?);
-        let window = window.without(&skipped);
+        let window = window.without(&skipped.union(&self.skip_copied(kind, &rest)?));
         let plan = ViewPlan::new(self.project, self.view, self.horizon(), kind, window)?;
         let is_keyed = self.project[self.view].merge().is_some();
         let new_rows = is_keyed.then(|| self.new_rows(due, kind)).flatten();
@@ -58,6 +58,7 @@ impl ViewState<'_> {
         let rebuilt = if new_rows.is_some() { &Ranges::new() } else { &changes };
         begun.watched = self.places_after(kind, rebuilt);
         begun.stale_lookups = self.stale_lookups_after(kind, rebuilt, &mut warnings);
+        begun.copied = self.copied_after(&plan.window, &changes);
         begun.owed_rows = new_rows;
         begun.staged = None;
         (begun.project, begun.owes_refresh) = (Some(self.project.settings.name.clone()), false);

@@ -34,6 +34,13 @@ fn unique_holds_over_the_whole_table_and_lets_a_row_move() {
         site.run(5, "--look-everywhere").succeeds();
         site.lake.assert_holds("a", ROWS);
 
+        // A copy in an earlier batch of the run is not published either.
+        site.lake.put("events/dt=2024-01-01/copy.csv", "2024-01-01 01:00:00,a,1\n");
+        site.lake.put("events/dt=2024-01-05/more.csv", "2024-01-05 01:00:00,a,55\n");
+        site.run(5, "--look-everywhere").exits(1).says("2024-01-01, 2024-01-05");
+        assert_eq!(site.lake.rows("SELECT count(*) FROM a WHERE n = 1"), ["1"]);
+        site.lake.put("events/dt=2024-01-01/copy.csv", "2024-01-01 01:00:00,a,11\n");
+
         // Each batch of a refresh is right by itself.
         site.put_day(5, 3);
         site.run(5, "--full-refresh").exits(1).says("audit-failed");
@@ -86,9 +93,10 @@ fn a_warning_publishes_the_batch_and_pipec_test_audits_the_other_tables() {
 
     site.lake.put("events/dt=2024-01-04/1.csv", "2024-01-04 01:00:00,c,1\n");
     site.run(4, "").exits(1).says("known (references)");
+    site.project.write("kinds.csv", "code\na\nb\nc\n");
+    site.run(4, "--select a").succeeds();
 
     // A script cannot warn, and must not stop.
-    site.lake.delete("events/dt=2024-01-04/1.csv");
     site.lake.increment(&site.project, "2024-01-03T12:00", "2024-01-04T12:00");
 }
 
@@ -113,6 +121,12 @@ fn the_check_fails_for_each_thing_that_needs_attention() {
     site.lake.put("events/dt=2024-01-05/1.csv", "2024-01-05 23:00:00,a,1\n");
     assert_eq!(faults("05T07:00"), ["events stale", "a overdue"]);
     site.pipec("status --at 2024-01-05T07:00").succeeds();
+
+    site.edit("kind, n FROM", "kind, n + 0 AS n FROM");
+    site.run(3, "").exits(1);
+    site.edit("n + 0 AS n", "n");
+    site.run(3, "").succeeds();
+    assert_eq!(faults("04T23:00"), [""; 0]);
 
     site.edit("view: a {", "view: a { audit: none { sql: SELECT 1 FROM ${TABLE} ;; }");
     site.run(5, "").exits(1);

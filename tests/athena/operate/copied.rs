@@ -44,12 +44,28 @@ fn earlier_periods_are_copied_in_a_first_build_and_in_a_refresh() {
     site.run(3, "--full-refresh").succeeds();
     assert_right();
 
+    site.lake.put("old/rows.csv", ROWS.replace("7,2023-11-01,a,\n", ""));
+    site.run(3, "--full-refresh --select hive").exits(1).says("only 2 of the 3 left");
     site.lake.delete("old/rows.csv");
-    site.run(3, "--full-refresh --select hive").exits(1).says("the history of hive has no rows");
+    site.run(3, "--select hive --accept-gone").exits(1).says("the history of hive has no rows");
+
+    // The line is tidied away after the move.
+    site.edit(copied, "");
+    site.run(3, "--full-refresh --select hive")
+        .exits(1)
+        .says("`history_from` no longer gives them");
+    site.run(3, "--keep-history --select hive").succeeds();
+    site.put_day(1, 5);
+    site.run(3, "--select hive").succeeds();
+    site.pipec("run --select hive --from 2023-12-31 --to 2024-01-01")
+        .exits(1)
+        .says("would-lose-rows");
     assert_eq!(
         site.lake.rows("SELECT n FROM hive WHERE day < DATE '2024-01-02'"),
         ["70", "8", "9"]
     );
+    site.run(3, "--full-refresh --select hive --accept-gone").succeeds();
+    site.lake.assert_holds("hive", DAILY);
 }
 
 #[test]

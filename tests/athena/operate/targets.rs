@@ -111,3 +111,25 @@ fn a_branch_builds_what_it_changed_and_follows_production_for_the_rest() {
         "SELECT day, 2 * sum(n) + 1 AS n FROM $DB_marts.weekly GROUP BY 1",
     );
 }
+
+#[test]
+#[ignore = "needs the rig"]
+fn what_the_target_already_holds_upstream_is_brought_up_to_date() {
+    let target = r#"target: dev { database: "dev_$DB"  defer: yes  history: "1 hour"  on_change: full_refresh }"#;
+    let copy = |name, of| view(name, &format!("SELECT day, kind, n FROM {of}"), "");
+    let site =
+        Site::new(&[target, &view("a", DAILY, ""), &copy("m", "a"), &copy("b", "m")].concat());
+    site.run(3, "").succeeds();
+    site.edit("sum(n) AS n", "100 * sum(n) AS n");
+    site.run(3, "--target dev --changed").succeeds();
+
+    // The edit is taken back, and `b` now needs days that the target has not built.
+    site.edit("100 * sum(n)", "sum(n)");
+    site.edit("SELECT day, kind, n FROM m", &WEEK.replace("$DB.a", "m"));
+    site.run(3, "--target dev --select b").exits(1).says("`m` lacks the earlier periods");
+    site.run(3, "--target dev --changed").succeeds();
+    site.lake.assert_holds(
+        "dev_$DB.b",
+        &format!("SELECT * FROM ({WEEK}) WHERE day = DATE '2024-01-03'"),
+    );
+}

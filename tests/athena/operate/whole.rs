@@ -33,6 +33,9 @@ fn a_partitioned_hive_table_has_just_the_partitions_of_its_last_build() {
 
     site.lake.put("events/dt=2024-01-02/events.csv", "2024-01-02 00:00:00,,7\n");
     site.run(5, "--select found").exits(1).says("takes only printable ASCII");
+    site.edit("AS n, kind, date", r"AS n, coalesce(nullif(kind, ''), '\N') AS kind, date");
+    site.run(5, "--select found").exits(1).says("takes only printable ASCII");
+    site.edit(r"coalesce(nullif(kind, ''), '\N') AS kind", "kind");
     site.put_day(2, 2);
     site.edit(r#", "x/y: 5%"]"#, "]");
     site.run(5, "").succeeds();

@@ -195,6 +195,11 @@ fn a_model_whose_history_no_query_gives_stays_in_dbt_as_a_source() {
         (json!({}), "select n, day from {{ this }}", "its own table"),
         (
             json!({}),
+            "{% if is_incremental() %}{% set since = 9 %}{% endif %} select n, date(at) as day from {{ ref('events') }} where n > {{ since }}",
+            "--full-refresh",
+        ),
+        (
+            json!({}),
             "select n from {{ ref('events') }} where n > {{ 1 if is_incremental() else 0 }}",
             "--full-refresh",
         ),

@@ -52,6 +52,16 @@ fn only_calls_are_inlined() {
 }
 
 #[test]
+fn a_call_is_never_an_alias_or_a_position() {
+    let sql = "SELECT cents, -- known as\n one() AS n FROM orders ORDER BY one() LIMIT 1";
+    let project = shop(&format!(
+        "function: one {{ sql: 1 ;; }}  view: v {{ derived_table: {{ sql: {sql} ;; }} }}"
+    ));
+    project.run("build").succeeds();
+    assert_eq!(project.read("build/ddl/v.sql").matches("(CAST(1 AS integer))").count(), 2);
+}
+
+#[test]
 fn an_error_in_a_function_is_reported_once_at_its_declaration() {
     let project =
         selecting(&DOLLARS.replace("cents /", "cent /"), "dollars(1) AS a, dollars(cents) AS b");
@@ -74,6 +84,11 @@ fn what_cannot_be_inlined_is_refused() {
         (of_x("f", "sum(x)"), "1", "aggregate"),
         (of_x("f", "x"), "f(1, 2)", "`f` takes 1 argument"),
         (of_x("f", "x"), "f('1')", "the parameter `x` of `f` is `double`"),
+        (
+            of_x("f", "x.lo").replace("double", "\"row(lo int, hi int)\""),
+            "f(CAST(NULL AS row(hi int, lo int)))",
+            "the parameter `x`",
+        ),
         (of_x("f", "x - x"), "f(random())", "`f` uses `x` more than once"),
     ] {
         let message = only_message(&selecting(&functions, &format!("{call} AS a")));

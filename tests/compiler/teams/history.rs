@@ -52,3 +52,21 @@ fn what_cannot_be_copied_is_refused() {
         assert_eq!(only_message(&copying(&COPIED.replace(from, to), "")), cause);
     }
 }
+
+#[test]
+fn a_column_is_not_copied_if_its_values_would_change() {
+    for (old, new) in [("struct<hi:int,lo:int>", "row(lo int, hi int)"), ("bigint", "real")] {
+        let source = format!(
+            r#"source: old {{ column: day {{ type: date }}  column: x {{ type: "{old}" }} }}"#
+        );
+        let view = daily(
+            "v",
+            &format!("SELECT date(at) AS day, CAST(NULL AS {new}) AS x FROM orders"),
+            COPIED,
+        );
+        assert_eq!(
+            only_message(&shop(&(source + &view))),
+            "`old.x` does not fit the view's column"
+        );
+    }
+}
