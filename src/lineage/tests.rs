@@ -97,8 +97,7 @@ fn a_recursive_column_has_no_one_formula() {
 #[test]
 fn copied_periods_come_from_the_old_table() {
     let sources = "source: new { column: day { type: date }  tracks: day }  source: old { column: day { type: date } }";
-    let keys =
-        r#"increment_key: day  start: "2020-01-01"  history_from: old { before: "2026-01-01" }"#;
+    let keys = r#"storage: iceberg  increment_key: day  start: "2020-01-01"  history_from: old { before: "2026-01-01" }"#;
     let found = inputs(&format!("{sources}{}", view("v", "SELECT day FROM new", keys)), "v");
     assert_eq!(found, ["day: copy new.day, copy old.day"]);
 }

@@ -160,7 +160,7 @@ fn a_failure_shows_the_rows_that_differ_to_people_and_to_programs() {
 fn a_wrong_result_cannot_pass_for_a_right_one() {
     let given =
         r#"given: t { csv: "id,at,x\n1,2026-01-05 10:00:00,1\n1,2026-01-06 10:00:00,100" }"#;
-    let daily = r#"increment_key: day  start: "2026-01-01""#;
+    let daily = r#"increment_key: day  start: "2026-01-01"  storage: iceberg"#;
     let short = format!(r#"{daily}  reach: t {{ before: "1 hour"  after: "1 hour" }}"#);
     let cases = [
         (
