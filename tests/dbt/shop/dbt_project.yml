@@ -9,8 +9,6 @@ vars:
 
 models:
   shop:
-    # Trino leaves an Iceberg table's folder out of Glue, so dbt could not delete its files itself.
-    +native_drop: true
     marts:
       +schema: marts
       +tags: [marts]
