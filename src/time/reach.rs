@@ -73,17 +73,6 @@ impl Reach {
         self.uses.iter().map(|paths| read_by(paths, periods)).collect()
     }
 
-    /// What all the periods of `window` read.
-    pub fn backward_all(&self, window: &Ranges) -> Ranges {
-        let uses = |periods| self.uses.iter().map(move |paths| read_by(paths, periods));
-        window
-            .iter()
-            .map(|it| self.readers_among(it))
-            .filter(|it| !it.is_empty())
-            .flat_map(uses)
-            .collect()
-    }
-
     /// The periods of `grain`, inside `within`, that read some of `changed`. It searches with
     /// `backward`, so the two cannot disagree. A period that reads nothing at all is included if
     /// it lies among those that do.

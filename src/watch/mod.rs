@@ -105,13 +105,6 @@ impl SourceRecord {
         }
     }
 
-    pub fn files_mut(&mut self) -> Option<&mut SeenFiles> {
-        match &mut self.contents {
-            Contents::Files(files) => Some(files),
-            Contents::Iceberg(_) => None,
-        }
-    }
-
     /// Whether it holds nothing that Athena reads.
     pub fn is_empty(&self) -> bool {
         match &self.contents {
