@@ -86,6 +86,11 @@ impl Moment {
         })
     }
 
+    /// Reads a date or a timestamp that Athena has returned with no zone.
+    pub fn from_cell(cell: &str) -> Option<Moment> {
+        Moment::parse(cell, &Clock::utc()).ok()
+    }
+
     /// The date and the time, even at midnight: `2024-01-15 00:00`. Seconds show if there are any.
     pub fn with_time(self) -> String {
         let pattern = if self.0 % MINUTE == 0 { "%F %R" } else { "%F %T%.f" };

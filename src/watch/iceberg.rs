@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::snapshots::{Position, RowCounts, Snapshots};
-use super::{Extent, Tracking, wall_clock_digits};
+use super::{Extent, Tracking};
 use crate::checked::Source;
 use crate::time::{Grain, Instant, InstantRange, Interval, Moment, Ranges};
 
@@ -137,7 +137,7 @@ pub fn days_with_rows(source: &Source, rows: &[Row]) -> Ranges {
     let day = |cell: &Option<String>| match Tracking::of(source) {
         // A day that no calendar holds is in no period either.
         Some(_) => {
-            Grain::Day.period(cell.as_deref().and_then(wall_clock_digits).unwrap_or(NO_TIME))
+            Grain::Day.period(cell.as_deref().and_then(Moment::from_cell).unwrap_or(NO_TIME))
         }
         None => Interval::ALL,
     };
@@ -165,7 +165,7 @@ fn partition_period(word: &str) -> Option<Interval> {
         13 => (Grain::HOUR, format!("{} {}:00", word.get(..10)?, word.get(11..)?)),
         _ => return None,
     };
-    Some(grain.period(wall_clock_digits(&start)?))
+    Some(grain.period(Moment::from_cell(&start)?))
 }
 
 /// The times whose rows the source promises to keep.
@@ -192,7 +192,7 @@ mod tests {
     }
 
     fn january(day: u32) -> Moment {
-        wall_clock_digits(&format!("2024-01-{day:02}")).unwrap()
+        Moment::from_cell(&format!("2024-01-{day:02}")).unwrap()
     }
 
     fn days(days: &[u32]) -> Ranges {

@@ -25,7 +25,7 @@ pub use folder::{ChangeKind, FolderDigest};
 pub use layout::{FileLayout, UNDATED, Unwatchable};
 pub use log::{Extent, Log, SourceChange};
 pub use rotation::{LISTED_WHOLE, ROTATION_CALLS};
-pub use tracking::{Breach, RowGroup, Tracking, rounded_up, wall_clock_digits};
+pub use tracking::{Breach, RowGroup, Tracking, rounded_up};
 
 use self::iceberg::IcebergTable;
 use crate::checked::{Checked, Source, SourceId};

@@ -6,9 +6,8 @@ use std::iter::successors;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::wall_clock_digits;
 use crate::plan::{SnapshotId, SnapshotPair};
-use crate::time::{Instant, Ranges};
+use crate::time::{Instant, Moment, Ranges};
 
 /// Each costs up to three queries. Beyond this many, it is cheaper to assume more.
 const MOST_STRETCHES: usize = 24;
@@ -165,7 +164,7 @@ impl Snapshot {
         Some(Snapshot {
             id: id.as_deref()?.parse().ok()?,
             parent: parent.as_deref().map(str::parse).transpose().ok()?,
-            committed: Instant::from_utc(wall_clock_digits(committed.as_deref()?)?),
+            committed: Instant::from_utc(Moment::from_cell(committed.as_deref()?)?),
             operation: match operation.as_deref() {
                 Some("append") => Operation::Append,
                 Some("replace") => Operation::Compaction,

@@ -82,8 +82,8 @@ impl<'a> Tracking<'a> {
     /// A time that no calendar holds may belong to any period, for all that is known.
     pub(super) fn times_between(&self, first: &str, last: &str) -> Interval {
         self.whole_values(Interval::through(
-            wall_clock_digits(first).unwrap_or(Moment::MIN),
-            wall_clock_digits(last).unwrap_or(Moment::MAX),
+            Moment::from_cell(first).unwrap_or(Moment::MIN),
+            Moment::from_cell(last).unwrap_or(Moment::MAX),
         ))
     }
 
@@ -143,7 +143,7 @@ impl Source {
         for ((_, datatype, own), value) in self.date_partitions().zip(values) {
             let width = match datatype {
                 PartitionDatatype::Date | PartitionDatatype::Timestamp => {
-                    return own.parse(value).or_else(|| wall_clock_digits(value));
+                    return own.parse(value).or_else(|| Moment::from_cell(value));
                 }
                 // An integer has lost its leading zeros.
                 PartitionDatatype::Int => own.width().unwrap_or(0),
@@ -160,11 +160,6 @@ impl Source {
         let Some(start) = start.finite() else { return "its folder".into() };
         self.date_partitions().map(|(name, _, it)| format!("{name}={}", it.format(start))).join("/")
     }
-}
-
-/// Reads a date or a timestamp that Athena has written with no zone.
-pub fn wall_clock_digits(cell: &str) -> Option<Moment> {
-    Moment::parse(cell, &Clock::utc()).ok()
 }
 
 /// To whole minutes, hours or days: whichever is the longest that fits in it.

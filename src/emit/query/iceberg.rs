@@ -10,7 +10,6 @@ use crate::emit::writer::SqlWriter;
 use crate::model::TableName;
 use crate::plan::{IcebergQuestion, SnapshotId, SnapshotPair};
 use crate::time::Ranges;
-use crate::watch::Tracking;
 
 const SUMMARY: [&str; 6] = [
     "total-files-size",
@@ -59,7 +58,7 @@ fn snapshots(source: &Source, sql: &mut SqlWriter) {
 }
 
 fn days(source: &Source, snapshot: SnapshotId, times: &Ranges, sql: &mut SqlWriter) {
-    if Tracking::of(source).is_none() {
+    if source.tracked().is_none() {
         sql.line("SELECT CAST(NULL AS varchar) FROM ").push(at_snapshot(source, snapshot));
         sql.line("LIMIT 1");
         return;
@@ -120,13 +119,13 @@ fn rows_at(
 }
 
 fn time_of_row(source: &Source) -> String {
-    let Some(tracking) = Tracking::of(source) else { return "CAST(NULL AS timestamp(6))".into() };
-    let column = &source.columns[tracking.column];
+    let Some(tracked) = source.tracked() else { return "CAST(NULL AS timestamp(6))".into() };
+    let column = &source.columns[tracked];
     wall_clock_of(&format!("({})", value_of(column)), &column.ty)
 }
 
 fn in_times(source: &Source, times: &Ranges) -> Condition {
-    let column = Tracking::of(source).map(|tracking| &source.columns[tracking.column]);
+    let column = source.tracked().map(|index| &source.columns[index]);
     column.map_or(Condition::TRUE, |it| during(&value_of(it), &it.ty, times))
 }
 

@@ -8,7 +8,6 @@ use crate::checked::{Checked, Input, PeriodOf, View, ViewId};
 use crate::plan::steps::PartitionKey;
 use crate::plan::{Batch, Reads, Scan, TableLayout, WindowPlanner};
 use crate::time::{Instant, Moment, Ranges};
-use crate::watch::wall_clock_digits;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ModelRow {
@@ -23,7 +22,7 @@ pub struct ModelRow {
 
 impl ModelRow {
     pub fn folder(&self) -> Option<Moment> {
-        wall_clock_digits(self.partition.first()?)
+        Moment::from_cell(self.partition.first()?)
     }
 
     pub fn is_read_by(&self, scan: &Scan) -> bool {

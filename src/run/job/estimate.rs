@@ -10,7 +10,7 @@ use crate::plan::{RunKind, Scan, ViewPlan};
 use crate::run::{Observer, Outcome, Report, Runner};
 use crate::state::{RunOptions, ViewState};
 use crate::time::{Grain, Interval, Moment, Ranges};
-use crate::watch::{Tracking, wall_clock_digits};
+use crate::watch::Tracking;
 
 /// Plans the whole run without writing, and fails if it may scan more than `limit`.
 pub fn refuse_above(
@@ -145,7 +145,7 @@ impl Job<'_> {
             let day = file
                 .path
                 .split_once('=')
-                .and_then(|(_, value)| wall_clock_digits(value.get(..10)?));
+                .and_then(|(_, value)| Moment::from_cell(value.get(..10)?));
             files.push((day, file.bytes));
         })?;
         Ok(files)

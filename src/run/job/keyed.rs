@@ -8,7 +8,6 @@ use crate::run::session::unreadable;
 use crate::sql::Type;
 use crate::state::Progress;
 use crate::time::{Grain, Interval, Moment, Ranges};
-use crate::watch::wall_clock_digits;
 
 /// Compacting rewrites every file that has a dead row, which is most of the table. So it waits for
 /// this many runs.
@@ -43,8 +42,8 @@ impl Job<'_> {
             };
             // A time that no calendar holds may belong to any period, for all that is known.
             Ok(Interval::through(
-                wall_clock_digits(first).unwrap_or(Moment::MIN),
-                wall_clock_digits(last).unwrap_or(Moment::MAX),
+                Moment::from_cell(first).unwrap_or(Moment::MIN),
+                Moment::from_cell(last).unwrap_or(Moment::MAX),
             ))
         });
         let grain = if column.stored_ty == Type::Date { Grain::Day } else { Grain::SECOND };

@@ -10,8 +10,7 @@ use crate::emit;
 use crate::engine::{Result, Row};
 use crate::plan::{AuditOf, Question};
 use crate::run::session::unreadable;
-use crate::time::{Grain, Ranges};
-use crate::watch::wall_clock_digits;
+use crate::time::{Grain, Moment, Ranges};
 
 const ROWS_SHOWN: usize = 5;
 
@@ -34,7 +33,7 @@ impl Violations {
         };
         let total = counts.iter().map(count).sum::<Result<_>>()?;
         let period = |row: &Row| {
-            Some(grain(project, &of)?.period(wall_clock_digits(row.first()?.as_ref()?)?))
+            Some(grain(project, &of)?.period(Moment::from_cell(row.first()?.as_ref()?)?))
         };
         let periods = counts.iter().map(period).collect();
         Ok((total > 0).then_some(Violations { of, total, periods }))

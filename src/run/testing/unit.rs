@@ -13,7 +13,6 @@ use crate::engine::{Result, Row};
 use crate::plan::{Question, UnitQuestion};
 use crate::run::session::unreadable;
 use crate::time::{Duration, Grain, Interval, Moment, Ranges};
-use crate::watch::wall_clock_digits;
 
 const ROWS_SHOWN: usize = 20;
 const MOST_ROWS_READ: usize = 10_000;
@@ -72,7 +71,7 @@ fn period_differs(
     let starts = differing.iter_mut().map(|(_, row)| row.remove(0)).collect_vec();
     let wrong: Ranges = starts
         .iter()
-        .filter_map(|it| Some(grain.period(wall_clock_digits(it.as_ref()?)?)))
+        .filter_map(|it| Some(grain.period(Moment::from_cell(it.as_ref()?)?)))
         .collect();
     let message = format!(
         "a run of `{}` would write other rows than its query gives, in {}",
@@ -114,7 +113,7 @@ fn periods(increment: &Increment, holes: &[Hole], times: &[Row]) -> (Vec<Moment>
     let (mut with_rows, mut reading) = (Vec::new(), Vec::new());
     for row in times {
         let [hole, Some(time)] = row.as_slice() else { continue };
-        let Some(time) = wall_clock_digits(time) else { continue };
+        let Some(time) = Moment::from_cell(time) else { continue };
         match hole.as_ref().and_then(|index| holes.get(index.parse::<usize>().ok()?)) {
             Some(hole) => reading.extend(readers(hole, time, grain).iter()),
             None => with_rows.push(grain.period(time)),

@@ -24,7 +24,7 @@ impl ObjectStore for Bucket<'_> {
         let Some(below) = prefix.strip_prefix(EVENTS) else {
             return self.rest.each_file(prefix, take);
         };
-        let day = below.get(3..13).and_then(crate::watch::wall_clock_digits);
+        let day = below.get(3..13).and_then(Moment::from_cell);
         let all = Interval::new(Grain::Day.floor(noon(-YEARS).on_utc()), self.now.on_utc());
         let (format, mut count) = (TimeFormat::java("yyyy-MM-dd-HH").unwrap(), 0);
         for hour in Grain::HOUR.periods(day.map_or(all, |it| Grain::Day.period(it).intersect(all)))

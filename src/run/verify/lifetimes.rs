@@ -8,7 +8,7 @@ use crate::run::session::Worker;
 use crate::run::session::unreadable;
 use crate::sql::Type;
 use crate::time::{Clock, Duration, Grain, Instant, InstantRange, Interval, Moment};
-use crate::watch::{rounded_up, wall_clock_digits};
+use crate::watch::rounded_up;
 
 /// A value that outlives its column's `lifetime`.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,7 +52,7 @@ pub fn outlived(
         {
             let [value, Some(first), Some(last)] = row.as_slice() else { continue };
             let [first, last] = [first, last]
-                .map(|cell| wall_clock_digits(cell).map(|it| instants(&project[id], it)));
+                .map(|cell| Moment::from_cell(cell).map(|it| instants(&project[id], it)));
             let (first, last) = first.zip(last).ok_or_else(|| unreadable(&row))?;
             // The nearest that the two rows can have been to each other.
             let (first, last) = (first.last(), last.start);

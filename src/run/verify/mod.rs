@@ -18,7 +18,6 @@ use crate::plan::{self, Batch, Question, Reads, WindowPlanner};
 use crate::state::{RunOptions, ViewState};
 use crate::time::{InstantRange, Interval, Moment, Ranges};
 pub use crate::watch::Breach;
-use crate::watch::wall_clock_digits;
 
 pub struct Findings {
     pub views: Vec<(ViewId, Result<Verdict>)>,
@@ -172,7 +171,7 @@ fn times_read(states: &[ViewState]) -> Vec<(SourceId, InstantRange)> {
 fn difference(row: &Row, open: &Ranges) -> Option<Difference> {
     let [period, missing, extra] = row.as_slice() else { return None };
     let period =
-        period.as_deref().map(|text| wall_clock_digits(text).ok_or(())).transpose().ok()?;
+        period.as_deref().map(|text| Moment::from_cell(text).ok_or(())).transpose().ok()?;
     Some(Difference {
         period,
         missing: missing.as_deref()?.parse().ok()?,
