@@ -1,5 +1,7 @@
 //! The limits that Athena and Glue set, and names that are fixed in them.
 
+use std::collections::BTreeMap;
+
 /// The longest statement that it reads.
 pub const MAX_STATEMENT_BYTES: usize = 256 * 1024;
 
@@ -32,3 +34,8 @@ pub const SCRATCH_DATABASE_PREFIX: &str = "pipec_doctor_";
 
 /// The values of a partition that Hive reads back as NULL.
 pub const HIVE_NULLS: &[&str] = &["", "\\N", "__HIVE_DEFAULT_PARTITION__"];
+
+/// Whether a table with these properties has partition projection turned on.
+pub fn has_projection(properties: &BTreeMap<String, String>) -> bool {
+    properties.get("projection.enabled").is_some_and(|it| it.eq_ignore_ascii_case("true"))
+}

@@ -45,6 +45,11 @@ impl DeclaredSource {
         self.partitions.iter().any(|it| it.values == PartitionValues::Injected)
     }
 
+    /// Whether pipec defines its table, and does so with partition projection.
+    pub fn is_projected(&self) -> bool {
+        self.files.as_ref().is_some_and(|files| files.projection)
+    }
+
     pub fn allows(&self, code: &Code) -> bool {
         self.allow.iter().any(|allowed| allowed.value == code)
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::athena::has_projection;
 use crate::checked::{Source, SourceColumnKind};
 use crate::emit::{self, MANAGED_PROPERTY, Owner};
 use crate::engine::{CatalogTable, TableKind};
@@ -109,10 +110,7 @@ fn other_folder(
     settings: &[(String, String)],
 ) -> Option<String> {
     let as_folder = |url: &str| format!("{}/", url.trim_end_matches('/'));
-    let is_projected = table
-        .properties
-        .get("projection.enabled")
-        .is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    let is_projected = has_projection(&table.properties);
     let declared =
         settings.iter().find(|(key, _)| key == TEMPLATE).map(|(_, it)| it).filter(|_| is_projected);
     let (real, declared) = match declared {

@@ -373,13 +373,14 @@ fn circumstances(source: &Source, folder: Moment, now: Instant) -> Circumstances
 
 /// Whether the source's table reads the folder at all.
 fn is_declared(source: &Source, folder: Moment) -> bool {
-    let is_projected = source.declared.files.as_ref().is_some_and(|it| it.projection);
-    source.declared.folders.as_ref().filter(|_| is_projected).is_none_or(|folders| {
-        let first = folders.start.map_or(Moment::MIN, |start| start.value);
-        source
-            .folder_span(folder)
-            .overlaps(Interval::through(first, folders.end.unwrap_or(Moment::MAX)))
-    })
+    source.declared.folders.as_ref().filter(|_| source.declared.is_projected()).is_none_or(
+        |folders| {
+            let first = folders.start.map_or(Moment::MIN, |start| start.value);
+            source
+                .folder_span(folder)
+                .overlaps(Interval::through(first, folders.end.unwrap_or(Moment::MAX)))
+        },
+    )
 }
 
 fn has_expired(source: &Source, folder: Moment, now: Instant) -> bool {

@@ -10,6 +10,7 @@ use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
 
 use super::projection::Projected;
+use crate::athena::has_projection;
 use crate::checked::Source;
 use crate::emit::source_settings;
 use crate::engine::{CatalogPartition, CatalogTable, Result, TableKind};
@@ -84,7 +85,7 @@ impl<'a> FileLayout<'a> {
             refuse_indirect(formats.iter().filter_map(|it| properties.get(*it)))
         {
             return Ok(Err(why));
-        } else if partition_keys.is_empty() || is_projected(properties) {
+        } else if partition_keys.is_empty() || has_projection(properties) {
             return Ok(Self::templated(source, location, partition_keys, properties, now));
         }
         let registered = partitions()?.into_iter().map(|CatalogPartition { values, location }| {
@@ -110,7 +111,7 @@ impl<'a> FileLayout<'a> {
         properties: &BTreeMap<String, String>,
         now: Instant,
     ) -> std::result::Result<Self, Unwatchable> {
-        let is_projected = is_projected(properties) && !keys.is_empty();
+        let is_projected = has_projection(properties) && !keys.is_empty();
         let text = match properties.get("storage.location.template").filter(|_| is_projected) {
             Some(template) => s3_folder(template)?,
             None => {
@@ -343,10 +344,6 @@ fn folder_of<'v>(source: &Source, value: impl Fn(&str) -> Option<&'v str>) -> Op
 
 fn date_format<'a>(source: &'a Source, column: &str) -> Option<&'a TimeFormat> {
     source.date_partitions().find(|(name, ..)| *name == column).map(|(.., format)| format)
-}
-
-fn is_projected(properties: &BTreeMap<String, String>) -> bool {
-    properties.get("projection.enabled").is_some_and(|it| it.eq_ignore_ascii_case("true"))
 }
 
 fn refuse_indirect<'f>(

@@ -56,7 +56,7 @@ fn too_early(
 ) -> Option<Diagnostic> {
     let first_period = increment.key.grain.period(increment.start);
     let starts_later = |&(source, dependence): &(Option<&DeclaredSource>, &Dependence)| {
-        let source = source.filter(|it| it.files.as_ref().is_some_and(|files| files.projection))?;
+        let source = source.filter(|it| it.is_projected())?;
         let first_folder = source.folders.as_ref()?.start?;
         let read = dependence.folders.as_ref()?.backward(first_period).hull()?;
         (read.end <= first_folder.value).then(|| (first_folder, source.name.value.clone()))

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::athena::has_projection;
 use crate::checked::{Checked, Source, SourceColumn, SourceColumnKind};
 use crate::diagnostic::catalog::run::SOURCE_DIFFERS;
 use crate::diagnostic::{Diagnostic, Span, closest};
@@ -129,9 +130,8 @@ impl Pair<'_> {
     }
 
     fn projection(&self, column: &str, key: &str) -> Option<&str> {
-        let property = |key: &str| self.table.properties.get(key).map(String::as_str);
-        property("projection.enabled").filter(|it| it.eq_ignore_ascii_case("true"))?;
-        property(&format!("projection.{column}.{key}"))
+        let properties = Some(&self.table.properties).filter(|it| has_projection(it))?;
+        properties.get(&format!("projection.{column}.{key}")).map(String::as_str)
     }
 
     fn problem(&self, span: Span, why: &str) -> Diagnostic {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::athena::has_projection;
 use crate::emit::quote::hive;
 use crate::engine::{ListedColumn, ListedTable};
 use crate::import::block::prose;
@@ -10,7 +11,8 @@ use crate::model::TableName;
 pub fn statement(name: &TableName, table: &ListedTable) -> String {
     let description = table.description.as_ref().or(table.parameters.get("comment"));
     let properties = table.parameters.iter().filter(|(key, _)| {
-        *key == "table_type" || (key.starts_with("projection.") && is_projected(table))
+        *key == "table_type"
+            || (key.starts_with("projection.") && has_projection(&table.parameters))
     });
     let properties =
         properties.map(|(key, value)| format!("{} = {}", hive::string(key), hive::string(value)));
@@ -26,10 +28,6 @@ pub fn statement(name: &TableName, table: &ListedTable) -> String {
         list("\nTBLPROPERTIES", properties),
     ]
     .concat()
-}
-
-pub fn is_projected(table: &ListedTable) -> bool {
-    table.parameters.get("projection.enabled").is_some_and(|it| it.eq_ignore_ascii_case("true"))
 }
 
 fn list(head: &str, mut items: impl Iterator<Item = String>) -> String {

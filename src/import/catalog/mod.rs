@@ -18,6 +18,7 @@ use super::block::commented_out;
 use super::statement::{HiveStatement, HiveTable, Observed, Transform};
 use super::table_names::TableNames;
 use super::{Import, iceberg, parse, translate};
+use crate::athena::has_projection;
 use crate::checked::Source;
 use crate::compile::compile;
 use crate::diagnostic::catalog::import::{IMPORTED_DIFFERENTLY, NOT_IMPORTABLE, SKIPPED_STATEMENT};
@@ -102,7 +103,7 @@ impl Examiner<'_> {
                 Ok(transforms) => table.transforms = transforms,
                 Err(error) => note("the metadata", error)?,
             }
-        } else if !table.partitions.is_empty() && !ddl::is_projected(listed) {
+        } else if !table.partitions.is_empty() && !has_projection(&listed.parameters) {
             let partitions = (self.engine.catalog.partitions(&name))
                 .or_else(|error| note("the partitions", error).map(|()| Vec::new()))?;
             observed.dates = registered::keep_dates(&mut table, &partitions);

@@ -47,7 +47,7 @@ pub fn read_by<'a>(
     let entry = |(id, columns)| {
         let source: &checked::Source = &project[id];
         let (digest, folders) = (digest(source, &columns), visible_folders(&source.declared));
-        (table_name(&source.declared), SourceFingerprint { digest, folders })
+        (source.declared.table.to_string(), SourceFingerprint { digest, folders })
     };
     used.into_iter().map(entry).collect()
 }
@@ -64,7 +64,7 @@ pub fn folders_read(project: &Checked, view: ViewId, progress: &Progress, table:
     let batch = periods.map(Batch::Periods);
     let reads = project[view].query.holes.iter().filter_map(|hole| {
         let Input::Source(source) = hole.input else { return None };
-        let source = Some(&project[source].declared).filter(|it| table_name(it) == table)?;
+        let source = Some(&project[source].declared).filter(|it| it.table.to_string() == table)?;
         let existing = source.folders.as_ref()?.clock.digits(InstantRange::until(as_of));
         let read = batch.and_then(|batch| batch.scan(project, hole).folders);
         Some(read.unwrap_or_else(Ranges::all).clip(existing))
@@ -72,16 +72,8 @@ pub fn folders_read(project: &Checked, view: ViewId, progress: &Progress, table:
     reads.fold(Ranges::new(), |all, read| all.union(&read))
 }
 
-fn table_name(source: &model::DeclaredSource) -> String {
-    source.table.to_string()
-}
-
-fn is_projected(source: &model::DeclaredSource) -> bool {
-    source.files.as_ref().is_some_and(|files| files.projection)
-}
-
 fn visible_folders(source: &model::DeclaredSource) -> Interval {
-    let Some(folders) = source.folders.as_ref().filter(|_| is_projected(source)) else {
+    let Some(folders) = source.folders.as_ref().filter(|_| source.is_projected()) else {
         return Interval::ALL;
     };
     let start = folders.start.map_or(Moment::MIN, |start| start.value);
@@ -174,7 +166,7 @@ fn partition_settings(source: &model::DeclaredSource) -> impl Iterator<Item = (S
     source.partitions.iter().filter_map(|partition| {
         let values = match &partition.values {
             PartitionValues::Date(format) => format.to_java(),
-            _ if !is_projected(source) => return None,
+            _ if !source.is_projected() => return None,
             PartitionValues::Enum(values) => values.iter().sorted().join(","),
             PartitionValues::Integer { min, max, digits } => {
                 format!("{min} to {max} in {} digits", digits.unwrap_or(1))
