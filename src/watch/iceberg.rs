@@ -5,14 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::snapshots::{Position, RowCounts, Snapshots};
 use super::{Extent, Tracking};
 use crate::checked::Source;
+use crate::engine::Row;
 use crate::time::{Grain, Instant, InstantRange, Interval, Moment, Ranges};
 
 /// Of the days that have had rows. Beyond this, the gaps between the nearest are filled.
 const INTERVALS_KEPT: usize = 1000;
 /// Stands for NULL. Such a row is in no period, but it counts for a reader of the whole table.
 const NO_TIME: Moment = Moment::EPOCH;
-
-type Row = Vec<Option<String>>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -333,7 +333,7 @@ impl Source {
 }
 
 /// Athena passes over such files and folders.
-pub(super) fn is_hidden(name: &str) -> bool {
+pub fn is_hidden(name: &str) -> bool {
     name.starts_with(['_', '.'])
 }
 

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub use files::{CheckedPromises, FolderChange, Listed, Listing, Misplaced, SeenFiles};
 pub use folder::{ChangeKind, FolderDigest};
-pub use layout::{FileLayout, UNDATED, Unwatchable};
+pub use layout::{FileLayout, UNDATED, Unwatchable, is_hidden};
 pub use log::{Extent, Log, SourceChange};
 pub use rotation::{LISTED_WHOLE, ROTATION_CALLS};
 pub use tracking::{Breach, RowGroup, Tracking, rounded_up};

@@ -6,6 +6,7 @@ use std::iter::successors;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Row;
 use crate::plan::{SnapshotId, SnapshotPair};
 use crate::time::{Instant, Moment, Ranges};
 
@@ -88,7 +89,7 @@ impl fmt::Display for Gap {
 
 impl Snapshots {
     /// Reads the answer to [`crate::plan::IcebergQuestion::Snapshots`].
-    pub fn parse(rows: &[Vec<Option<String>>]) -> Option<Self> {
+    pub fn parse(rows: &[Row]) -> Option<Self> {
         let mut all: Vec<_> = rows.iter().map(|row| Snapshot::parse(row)).collect::<Option<_>>()?;
         all.sort_by_key(|it| it.committed);
         Some(Snapshots(all))

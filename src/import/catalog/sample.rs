@@ -10,7 +10,7 @@ use crate::engine::{Engine, Error, ListedFile, Result, Row};
 use crate::model::{PartitionDatatype, PartitionValues};
 use crate::sql::Type;
 use crate::time::{Duration, Grain, Instant, Interval, Moment};
-use crate::watch::{FileLayout, UNDATED};
+use crate::watch::{FileLayout, UNDATED, is_hidden};
 
 /// The most that the sampled files of one table hold between them.
 pub const SAMPLE_BYTES: u64 = 64_000_000;
@@ -109,9 +109,7 @@ fn choose(engine: Engine, source: &Source) -> Result<Vec<SampledFile>> {
 }
 
 fn is_read(file: &ListedFile) -> bool {
-    file.bytes > 0
-        && !file.is_archived
-        && !file.path.split('/').any(|it| it.starts_with(['_', '.']))
+    file.bytes > 0 && !file.is_archived && !file.path.split('/').any(is_hidden)
 }
 
 /// For each file: its URL, its rows, and of each column the values, the least and the most.

@@ -144,9 +144,10 @@ pub fn layout(
             Some(values) => {
                 Extra::new(what, format!("partition: {name} {{ values: {} }}", names(&values)))
             }
-            None if is_time(column) => {
-                Extra::impossible(what, "one write takes at most 100 partitions")
-            }
+            None if is_time(column) => Extra::impossible(
+                what,
+                &format!("one write takes at most {MAX_WRITERS} partitions"),
+            ),
             None if has_periods && !node.is_iceberg() => Extra::impossible(
                 what,
                 &format!("add `partition: {name} {{ values: […] }}`, with all of them"),

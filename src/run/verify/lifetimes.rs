@@ -2,7 +2,6 @@
 
 use crate::checked::{Checked, Source, SourceId};
 use crate::engine::Result;
-use crate::model::PartitionValues;
 use crate::plan::Question;
 use crate::run::session::Worker;
 use crate::run::session::unreadable;
@@ -34,7 +33,7 @@ pub fn outlived(
     let mut found = Vec::new();
     for (index, column) in declared.columns.iter().enumerate() {
         let (Some(lifetime), name) = (column.lifetime, &column.name.value) else { continue };
-        if declared.partitions.iter().any(|it| it.values == PartitionValues::Injected) {
+        if declared.has_injected_partition() {
             note(format!(
                 "the `lifetime` of `{name}` is not checked, since an injected partition cannot be listed"
             ));
@@ -77,9 +76,7 @@ pub fn outlived(
 /// The instants that a value of the source's time may stand for: a date's day, or a folder's period.
 fn instants(source: &Source, time: Moment) -> InstantRange {
     let declared = &source.declared;
-    let tracks = declared.promises.tracks.as_ref();
-    let tracked = tracks.and_then(|name| source.columns.iter().find(|it| it.name == name.value));
-    match (tracked.map(|column| &column.ty), &declared.folders) {
+    match (source.tracked().map(|index| &source.columns[index].ty), &declared.folders) {
         (Some(Type::Timestamp { zoned: true, .. }), _) => Clock::utc().instants(Interval::at(time)),
         (Some(Type::Date), _) => declared.clock.instants(Grain::Day.period(time)),
         (None, Some(folders)) => folders.clock.instants(folders.grain.period(time)),

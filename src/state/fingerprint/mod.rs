@@ -109,12 +109,8 @@ impl Fingerprint {
 fn query(project: &Checked, query: &Template) -> String {
     let (text, mut digest, mut done) = (query.text.as_str(), Digest::default(), 0);
     for hole in &query.holes {
-        let table = match hole.input {
-            Input::Source(source) => &project[source].declared.table,
-            Input::View(view) => &project[view].table,
-        };
         digest.sql(&text[done..hole.range.start]);
-        for part in table.parts() {
+        for part in project.table_of(hole.input).parts() {
             digest.text(part);
         }
         done = hole.range.end;

@@ -12,7 +12,7 @@ use crate::watch::iceberg::{self, ChangedRows, IcebergTable};
 use crate::watch::snapshots::{Gap, Position, RowCounts, Snapshots, Stretch};
 use crate::watch::{Contents, Extent, SourceRecord, Tracking};
 
-/// The paths in one query, which stays well below Athena's 262,144 bytes.
+/// The most bytes of paths in one query, which keeps it well below Athena's limit on a statement.
 const PATH_BYTES: usize = 200_000;
 /// Beyond this many changed files, reading the time of them all is simpler than naming them.
 const MOST_FILES: usize = 1000;
