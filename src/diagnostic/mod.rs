@@ -12,7 +12,7 @@ pub use files::{Files, Position};
 pub use mapped_text::{MappedText, TextRange};
 pub use render::{Format, render};
 pub use span::{FileId, Span, Spanned};
-pub use suggest::closest;
+pub use suggest::{closest, did_you_mean};
 
 /// One problem: what is wrong, where, and what settles it.
 #[derive(Debug, Clone, PartialEq)]

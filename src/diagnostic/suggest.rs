@@ -28,6 +28,11 @@ pub fn closest<'a>(
     best
 }
 
+/// "; did you mean `name`?", to end a message with. Empty if no candidate is near.
+pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    closest(written, candidates).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}
+
 /// How often each ASCII character occurs, which rules out most candidates at little cost.
 struct Letters([u8; 128]);
 

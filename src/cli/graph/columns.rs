@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::id;
-use crate::diagnostic::closest;
+use crate::diagnostic::did_you_mean;
 use crate::lineage::{Block, ColumnRef, Lineage, Link, Trace};
 use crate::sql::{Role, quote};
 
@@ -31,8 +31,7 @@ pub fn find(lineage: &Lineage, written: &str) -> Result<ColumnRef, String> {
 
 /// The error is a suggestion, or empty.
 fn position<'a>(name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, String> {
-    let help = || closest(name, names.clone()).map(|near| format!("; did you mean `{near}`?"));
-    names.clone().position(|it| it == name).ok_or_else(|| help().unwrap_or_default())
+    names.clone().position(|it| it == name).ok_or_else(|| did_you_mean(name, names))
 }
 
 pub fn write_chart(out: &mut dyn Write, lineage: &Lineage, column: ColumnRef) -> io::Result<()> {

@@ -5,7 +5,7 @@ use bytesize::ByteSize;
 use super::Args;
 use crate::cli::project::failure;
 use crate::cli::{Error, Result, console};
-use crate::diagnostic::{Files, closest};
+use crate::diagnostic::{Files, did_you_mean};
 use crate::engine::aws::Aws;
 use crate::engine::{self, ListedTable};
 use crate::import::catalog::{self, Request, SAMPLE_BYTES};
@@ -35,8 +35,7 @@ pub fn run(database: &str, args: &Args) -> Result {
 fn selected(mut tables: Vec<ListedTable>, names: &[String]) -> Result<Vec<ListedTable>> {
     let has = |table: &ListedTable, name: &String| table.name.eq_ignore_ascii_case(name);
     if let Some(name) = names.iter().find(|name| !tables.iter().any(|table| has(table, name))) {
-        let near = closest(name, tables.iter().map(|table| table.name.as_str()));
-        let hint = near.map(|it| format!("; did you mean `{it}`?")).unwrap_or_default();
+        let hint = did_you_mean(name, tables.iter().map(|table| table.name.as_str()));
         return Err(Error::Usage(format!("the database has no table `{name}`{hint}")));
     }
     tables.retain(|table| names.is_empty() || names.iter().any(|name| has(table, name)));

@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::artifacts::{Manifest, Node};
-use crate::diagnostic::closest;
+use crate::diagnostic::did_you_mean;
 
 /// The ids of the models, seeds and snapshots to move, with the ephemeral models that they read.
 /// No term selects all.
@@ -25,8 +25,7 @@ pub fn selected<'a>(manifest: &'a Manifest, terms: &[String]) -> Result<BTreeSet
         let found: BTreeSet<_> =
             tables().filter(|(_, it)| is_named(it, name)).map(|it| &**it.0).collect();
         if found.is_empty() {
-            let near = closest(name, tables().map(|(_, node)| node.name.as_str()));
-            let hint = near.map(|it| format!("; did you mean `{it}`?")).unwrap_or_default();
+            let hint = did_you_mean(name, tables().map(|(_, node)| node.name.as_str()));
             return Err(format!("`--select {term}` names no model{hint}"));
         }
         chosen.extend(reached(&found, &parents, |_| term.starts_with('+')));
