@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fingerprint, StagedRefresh};
 use crate::plan::NewRows;
-use crate::time::{Instant, Moment, Ranges, Stamp};
+use crate::time::{Instant, Moment, Ranges, Stamp, first_mergeable};
 
 /// Beyond this many, rewrites that no reader tells apart are merged.
 const REWRITES_KEPT: usize = 8;
@@ -242,9 +242,7 @@ impl Progress {
         }
         let stamp = self.latest_stamp().map_or(now, |latest| now.max(latest.plus_micros(1)));
         while self.rewrites.len() >= REWRITES_KEPT
-            && let Some(index) = self.rewrites.windows(2).position(|pair| {
-                !readers.iter().any(|read| (pair[0].stamp..pair[1].stamp).contains(read))
-            })
+            && let Some(index) = first_mergeable(self.rewrites.iter().map(|it| it.stamp), readers)
         {
             let older = self.rewrites.remove(index);
             let newer = &mut self.rewrites[index];

@@ -14,6 +14,7 @@ mod instant;
 mod moment;
 mod ranges;
 mod reach;
+mod stamp;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -26,11 +27,8 @@ pub use instant::{Instant, InstantRange};
 pub use moment::Moment;
 pub use ranges::{Interval, Ranges};
 pub use reach::{Path, Reach};
+pub use stamp::{Stamp, first_mergeable};
 pub use step::PathStep;
-
-/// Orders the entries of a log. It is the time of day, so that it keeps rising even if the log is
-/// deleted and begun again.
-pub type Stamp = Instant;
 
 // Lengths in microseconds.
 const MILLISECOND: i64 = 1_000;

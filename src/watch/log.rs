@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::checked::Dependence;
-use crate::time::{Grain, Interval, Ranges, Reach, Stamp};
+use crate::time::{Grain, Interval, Ranges, Reach, Stamp, first_mergeable};
 
 /// Beyond this many, entries that no reader tells apart are merged.
 const ENTRIES_KEPT: usize = 16;
@@ -98,9 +98,7 @@ impl Log {
             return;
         }
         while self.0.len() >= ENTRIES_KEPT
-            && let Some(index) = self.0.windows(2).position(|pair| {
-                !readers.iter().any(|read| (pair[0].stamp..pair[1].stamp).contains(read))
-            })
+            && let Some(index) = first_mergeable(self.0.iter().map(|it| it.stamp), readers)
         {
             let (older, newer) = (self.0.remove(index), &mut self.0[index]);
             newer.extent = coarsened([older.extent, newer.extent.clone()].into_iter().collect());
