@@ -65,4 +65,10 @@ impl RunOptions {
     pub fn command_for(&self, view: &str) -> String {
         format!("{} --select {view}", self.command)
     }
+
+    /// The last line of the help for a full refresh that would lose rows.
+    pub(super) fn or_call_off_refresh(&self, view: &str) -> String {
+        let run = self.command_for(view);
+        format!("\nor to keep them, and call the refresh off:\n  {run} --keep-history")
+    }
 }

@@ -53,9 +53,7 @@ impl ViewState<'_> {
             format!("`{}` has rows that were copied from an old table, and {why}", view.value);
         let mut help = "put them back, or add `--accept-gone` if they are meant to go".to_owned();
         if kind == RunKind::FullRefresh {
-            let run = self.options.command_for(view);
-            help +=
-                &format!("\nor to keep them, and call the refresh off:\n  {run} --keep-history");
+            help += &self.options.or_call_off_refresh(view);
         }
         Diagnostic::new(WOULD_LOSE_ROWS, message).at(view.span, "was left as it is").help(help)
     }

@@ -146,9 +146,7 @@ impl ViewState<'_> {
             if self.options.on_change == OnChange::KeepHistory { " --keep-history" } else { "" };
         let help = match kind {
             RunKind::FullRefresh if can_keep && *due == Due::Refresh(RefreshScope::Rows) => {
-                format!(
-                    "{delete}\nor to keep them, and call the refresh off:\n  {run} --keep-history"
-                )
+                delete + &self.options.or_call_off_refresh(&self.project[self.view].name)
             }
             RunKind::FullRefresh => format!(
                 "{delete}\nor to keep them, undo the change and give the new view another name"

@@ -123,9 +123,7 @@ impl ViewState<'_> {
         let mut help =
             "add `--accept-gone` if the files are back, or their rows are meant to go".to_owned();
         if kind == RunKind::FullRefresh {
-            let run = self.options.command_for(view);
-            help +=
-                &format!("\nor to keep them, and call the refresh off:\n  {run} --keep-history");
+            help += &self.options.or_call_off_refresh(view);
         }
         Err(Diagnostic::new(WOULD_LOSE_ROWS, message)
             .at(view.span, format!("{label} would lose rows"))
