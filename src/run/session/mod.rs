@@ -1,6 +1,7 @@
 //! One command's time on an engine, and its lock if it writes.
 
 mod checks;
+mod explain;
 mod partitions;
 mod slots;
 mod worker;
@@ -14,7 +15,8 @@ use std::thread;
 use jiff::{SignedDuration, Timestamp};
 
 pub use checks::{StrayKey, unreadable};
-pub use worker::{Worker, explain};
+pub use explain::explain;
+pub use worker::Worker;
 
 use self::slots::Slots;
 use super::lock::Lock;
