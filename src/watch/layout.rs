@@ -15,7 +15,7 @@ use crate::checked::Source;
 use crate::emit::source_settings;
 use crate::engine::{CatalogPartition, CatalogTable, Result, TableKind};
 use crate::model::{PartitionDatatype, template};
-use crate::time::{FormatItem, Grain, Instant, Interval, Moment, Ranges, TimeField, TimeFormat};
+use crate::time::{FormatItem, Instant, Interval, Moment, Ranges, TimeField, TimeFormat};
 
 /// The folder of the files whose place spells no time.
 pub const UNDATED: Moment = Moment::MIN;
@@ -306,29 +306,6 @@ impl Part {
             (None, _) => "[^/]+".into(),
         };
         format!("({value})")
-    }
-}
-
-impl Source {
-    /// The time that one folder of the record holds.
-    pub(super) fn watch_grain(&self) -> Grain {
-        let grain = self.declared.folders.as_ref().map_or(Grain::HOUR, |folders| folders.grain);
-        if grain.divides(Grain::HOUR) { Grain::HOUR } else { grain }
-    }
-
-    /// The time that one prefix finds.
-    pub fn listing_grain(&self) -> Grain {
-        Some(self.watch_grain()).filter(|it| !it.is_below_day()).unwrap_or(Grain::Day)
-    }
-
-    /// The time of one folder of the record.
-    pub fn folder_span(&self, folder: Moment) -> Interval {
-        if folder == UNDATED { Interval::ALL } else { self.watch_grain().period(folder) }
-    }
-
-    /// The folder of the record that holds the source's own folder with this `start`.
-    pub fn watched_folder(&self, start: Option<Moment>) -> Moment {
-        start.map_or(UNDATED, |start| self.watch_grain().floor(start))
     }
 }
 

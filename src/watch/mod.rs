@@ -16,6 +16,7 @@ mod log;
 mod projection;
 mod rotation;
 pub mod snapshots;
+mod source;
 mod tracking;
 
 use serde::{Deserialize, Serialize};
@@ -149,12 +150,5 @@ pub fn key(project: &Checked, source: SourceId) -> String {
     match project.sources[..source.0].iter().any(|it| it.declared.table == declared.table) {
         false => declared.table.to_string(),
         true => format!("{}+{}", declared.table, declared.name.value),
-    }
-}
-
-impl Source {
-    /// Whether its declaration says which time its rows or files have.
-    pub fn has_time(&self) -> bool {
-        self.declared.folders.is_some() || self.declared.promises.tracks.is_some()
     }
 }

@@ -3,12 +3,9 @@
 use itertools::Itertools;
 
 use crate::checked::Source;
-use crate::model::{Folders, PartitionDatatype, PartitionValues};
+use crate::model::Folders;
 use crate::sql::Type;
-use crate::time::{
-    Clock, Duration, FormatItem, Grain, Instant, InstantRange, Interval, Moment, PathStep,
-    TimeFormat,
-};
+use crate::time::{Clock, Duration, Grain, Instant, InstantRange, Interval, Moment, PathStep};
 
 /// A source with a `tracks` column.
 pub struct Tracking<'a> {
@@ -121,44 +118,6 @@ impl<'a> Tracking<'a> {
     fn late_and_early(&self) -> (Duration, Duration) {
         let promises = &self.source.declared.promises;
         (promises.late.unwrap_or_default(), promises.early.unwrap_or_default())
-    }
-}
-
-impl Source {
-    /// The name, type and format of each date partition.
-    pub(super) fn date_partitions(
-        &self,
-    ) -> impl Iterator<Item = (&str, PartitionDatatype, &TimeFormat)> {
-        self.declared.partitions.iter().filter_map(|partition| match &partition.values {
-            PartitionValues::Date(format) => {
-                Some((partition.name.as_str(), partition.datatype, format))
-            }
-            _ => None,
-        })
-    }
-
-    /// The time that the `values` of its date partitions spell.
-    pub(super) fn folder_start(&self, values: &[&str]) -> Option<Moment> {
-        let (mut format, mut text) = (TimeFormat { items: Vec::new() }, String::new());
-        for ((_, datatype, own), value) in self.date_partitions().zip(values) {
-            let width = match datatype {
-                PartitionDatatype::Date | PartitionDatatype::Timestamp => {
-                    return own.parse(value).or_else(|| Moment::from_cell(value));
-                }
-                // An integer has lost its leading zeros.
-                PartitionDatatype::Int => own.width().unwrap_or(0),
-                PartitionDatatype::String => 0,
-            };
-            text += &format!("{value:0>width$}|");
-            format.items.extend(own.items.iter().chain(&[FormatItem::Literal('|')]));
-        }
-        format.parse(&text).filter(|_| !text.is_empty())
-    }
-
-    /// For people: `dt=2024-01-15/hour=09`.
-    pub fn folder_name(&self, start: Moment) -> String {
-        let Some(start) = start.finite() else { return "its folder".into() };
-        self.date_partitions().map(|(name, _, it)| format!("{name}={}", it.format(start))).join("/")
     }
 }
 
