@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::artifacts::{BuiltTable, Node, unquoted};
-use super::query::has;
+use super::query::has_word;
 use crate::import::block::quoted;
 use crate::import::table_names::as_name;
 use crate::sql::quote;
@@ -70,7 +70,7 @@ pub fn candidates(node: &Node, built: Option<&BuiltTable>, filters: &[String]) -
     }
     let filters = filters.join(" ").to_lowercase();
     let columns = built.into_iter().flat_map(BuiltTable::columns).map(|it| it.name.to_lowercase());
-    for column in columns.filter(|it| is_time(&it) && has(&filters, it)) {
+    for column in columns.filter(|it| is_time(&it) && has_word(&filters, it)) {
         keys.extend(forms(&column, None));
     }
     keys.into_iter().unique().collect()

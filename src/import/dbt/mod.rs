@@ -13,6 +13,7 @@ mod keys;
 mod leftovers;
 mod note;
 mod query;
+mod relations;
 mod select;
 mod settle;
 mod survey;

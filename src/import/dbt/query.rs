@@ -1,6 +1,6 @@
-//! From a model's compiled SQL to its query for all time, with blocks' names for dbt's relations.
+//! From a model's compiled SQL to its query for all time: the one that a full refresh runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use regex_lite::Regex;
@@ -8,10 +8,9 @@ use regex_lite::Regex;
 use super::artifacts::{Macro, Manifest, Node};
 use super::jinja::{Branch, Template};
 use super::note::Note;
-use crate::athena::{DEFAULT_CATALOG, MAX_STATEMENT_BYTES};
-use crate::diagnostic::{FileId, MappedText, Span};
+use crate::athena::MAX_STATEMENT_BYTES;
 use crate::model::names::excerpt;
-use crate::sql::{self, quote};
+use crate::sql;
 use crate::syntax::sql_text::{self, is_name_character};
 
 const COMPILE_AGAIN: &str = "run `dbt compile --full-refresh`, and import again";
@@ -84,7 +83,8 @@ fn is_cut(input: &Node, sql: &str) -> bool {
 
 /// Those that `code` calls, and all that they call, but for dbt's own.
 fn macros_used<'a>(node: &'a Node, code: &str, manifest: &'a Manifest) -> Vec<&'a Macro> {
-    let is_called = |id: &&String| manifest.macros.get(*id).is_some_and(|it| has(code, &it.name));
+    let is_called =
+        |id: &&String| manifest.macros.get(*id).is_some_and(|it| has_word(code, &it.name));
     let mut pending = node.depends_on.macros.iter().filter(is_called).collect_vec();
     let mut used = BTreeMap::new();
     while let Some(id) = pending.pop() {
@@ -109,7 +109,9 @@ fn fixed_values(
     let find = |names: [&'static str; 3], in_packages: bool| {
         let macros = macros.iter().filter(|it| in_packages || it.package_name == node.package_name);
         let codes = macros.map(|it| Template::parse(&it.macro_sql).code()).collect_vec();
-        names.into_iter().find(|name| has(code, name) || codes.iter().any(|it| has(it, name)))
+        names
+            .into_iter()
+            .find(|name| has_word(code, name) || codes.iter().any(|it| has_word(it, name)))
     };
     if let Some(name) = find(OF_EACH_RUN, true) {
         let why = format!("`{name}` would keep the value that it had when dbt compiled it");
@@ -181,8 +183,8 @@ fn is_time_filter(text: &str) -> bool {
     }
     let has_any = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     conditions.iter().all(|it| {
-        let is_filled_in =
-            it.contains("{{") && (has(it, "this") || has_any(it, &["date", "time", "interval"]));
+        let is_filled_in = it.contains("{{")
+            && (has_word(it, "this") || has_any(it, &["date", "time", "interval"]));
         is_filled_in || has_any(it, &["current_date", "current_timestamp", "now("])
     })
 }
@@ -197,83 +199,8 @@ pub fn lookback(filters: &[String]) -> Option<String> {
     Some(format!("{count} {}{}", unit.as_str().to_lowercase(), if count == "1" { "" } else { "s" }))
 }
 
-/// Puts a block's name for each table that `block_of` knows, by the parts of its name without the
-/// default catalog. `database` is that of a table with none.
-pub fn with_block_names<'a>(
-    query: &str,
-    database: &str,
-    mut block_of: impl FnMut(&[String]) -> Option<&'a str>,
-) -> Result<String, Note> {
-    let text = MappedText::copied(query, Span::new(FileId(0), 0..query.len()));
-    let ctes =
-        sql::cte_names(&text).into_iter().map(|it| query[it].trim_matches('"').to_lowercase());
-    let ctes: BTreeSet<_> = ctes.collect();
-    let mut sql = query.to_owned();
-    for table in sql::table_names(&text).into_iter().rev() {
-        let mut parts = table.value;
-        match &parts[..] {
-            [name] if !name.starts_with("__dbt__cte__") => parts.insert(0, database.into()),
-            [catalog, _, _] if catalog.eq_ignore_ascii_case(DEFAULT_CATALOG) => {
-                drop(parts.remove(0))
-            }
-            _ => {}
-        }
-        let name = match block_of(&parts) {
-            // A query may qualify its columns by the table's own name, and a CTE may hide a block's.
-            Some(block) if ctes.contains(block) || is_qualifier(query, &parts, block) => {
-                format!("${{{block}.SQL_TABLE_NAME}}")
-            }
-            Some(block) => quote::name(block),
-            None => parts.iter().map(|part| quote::name(part)).join("."),
-        };
-        sql.replace_range(table.span.range(), &name);
-    }
-    as_value(&sql)
-}
-
-fn is_qualifier(query: &str, parts: &[String], block: &str) -> bool {
-    let table = parts.last().filter(|&table| table != block);
-    table.is_some_and(|table| has(&query.to_lowercase(), &format!("{table}.")))
-}
-
-/// The SQL as it can stand after `sql:`, without the blank lines that Jinja leaves.
-fn as_value(sql: &str) -> Result<String, Note> {
-    let mut safe = String::new();
-    for segment in sql_text::segments(sql) {
-        let text = &sql[segment.range.clone()];
-        match [";;", "@{"].into_iter().find(|mark| text.contains(mark)) {
-            Some(_) if segment.is_comment() => {
-                safe += &text.replace(';', "; ").replace("@{", "@ {")
-            }
-            Some(mark) => {
-                let why = format!("its SQL has `{mark}`, which has a meaning in a `.pipe` file");
-                return Err(Note::stays(why, "write it as two strings, joined by `||`").at(mark));
-            }
-            None => safe += text,
-        }
-    }
-    let (mut value, mut was_blank) = (String::new(), true);
-    for segment in sql_text::segments(&safe) {
-        let text = &safe[segment.range];
-        if segment.kind != sql_text::Kind::Code {
-            value += text;
-            was_blank = false;
-            continue;
-        }
-        for line in text.split_inclusive('\n') {
-            match line.trim_end() {
-                "" if was_blank && line.ends_with('\n') => {}
-                kept if line.ends_with('\n') => value.extend([kept, "\n"]),
-                _ => value += line,
-            }
-            was_blank = line.ends_with('\n');
-        }
-    }
-    Ok(value.trim_end().to_owned())
-}
-
 /// Whether `name` stands in `code`, and not as a part of a longer one.
-pub fn has(code: &str, name: &str) -> bool {
+pub fn has_word(code: &str, name: &str) -> bool {
     position(code, name).is_some()
 }
 

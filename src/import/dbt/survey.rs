@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::artifacts::{Manifest, Node};
 use super::note::Note;
 use super::table::{Role, Table, View};
-use super::{Input, audits, config, keys, query};
+use super::{Input, audits, config, keys, query, relations};
 use crate::diagnostic::catalog::import::NOT_IMPORTABLE;
 use crate::import::table_names::as_name;
 use crate::model::{Project, TableName, ViewBody};
@@ -137,7 +137,7 @@ impl<'a> Survey<'a> {
         }
         let query = query::for_all_time(node, &self.input.manifest, self.input.was_full_refresh)?;
         let mut read = Vec::new();
-        let sql = query::with_block_names(&query.sql, self.database, |parts| {
+        let sql = relations::with_block_names(&query.sql, self.database, |parts| {
             read.push(*names.by_name.get(&parts.join("."))?);
             read.last().map(|&it| names.blocks[it].as_str())
         })?;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::artifacts::{Node, unquoted};
 use super::keys::Key;
 use super::note::Note;
-use super::query::{has, lookback};
+use super::query::{has_word, lookback};
 use super::table::{Follow, Role, Table, Tracking, View};
 use crate::checked::{self, Checked, Hole, PeriodOf, Source};
 use crate::diagnostic::Diagnostic;
@@ -178,7 +178,7 @@ impl Judge<'_> {
     /// dbt cuts each input that has an `event_time` to the batch, whatever the query reaches for.
     fn reaches_past_batch(&self, node: &Node, view: &View, holes: &[Hole]) -> bool {
         let is_cut = |table: &&Table| {
-            node.compiled_code.as_ref().is_some_and(|sql| has(sql, &table.node.relation()))
+            node.compiled_code.as_ref().is_some_and(|sql| has_word(sql, &table.node.relation()))
                 && !table.node.names("event_time").is_empty()
         };
         let follows = view.trial.follow != Follow::Known(Vec::new());
@@ -206,7 +206,8 @@ impl Judge<'_> {
         }
         let filters = view.filters.join(" ").to_lowercase();
         let names = source.columns.iter().map(|column| column.name.clone());
-        let filtered = names.filter(|it| built.is_time(it) && has(&filters, it)).exactly_one().ok();
+        let filtered =
+            names.filter(|it| built.is_time(it) && has_word(&filters, it)).exactly_one().ok();
         filtered.or_else(|| {
             table.node.loaded_at_field.as_deref().map(unquoted).filter(|it| built.is_time(it))
         })
