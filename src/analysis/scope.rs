@@ -44,10 +44,10 @@ impl<'a> QueryScope<'a> {
         let (lineage, _) = self.lineage(query);
         let (ty, time) =
             (&query.outputs.first()?.ty, lineage.column_time(*query.root.columns.first()?));
-        let digits = time
+        let wall_clock = time
             .time_type(&TimeEncoding::WallClock)
             .filter(|_| !is_zoned(ty) || time.zone.is_some());
-        Some((ty.clone(), digits.and_then(|digits| digits.clock.clone())))
+        Some((ty.clone(), wall_clock.and_then(|wall_clock| wall_clock.clock.clone())))
     }
 }
 

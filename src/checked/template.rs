@@ -78,7 +78,7 @@ impl Template<AuditInput> {
 
 /// How a view's periods depend on what one hole reads.
 ///
-/// Every reach starts from the digits of the view's key. An input's time is a source's tracked
+/// Every reach starts from the view's key, on its clock. An input's time is a source's tracked
 /// column, or else its folder; and an incremental view's key.
 #[derive(Debug, Clone)]
 pub struct Dependence {

@@ -57,7 +57,7 @@ pub fn long_script(project: &Checked, plan: &ViewPlan, statements: usize) -> Opt
 
 fn many_folders(source: &DeclaredSource, cutoff: Instant) -> Option<Diagnostic> {
     let (files, folders) = (source.files.as_ref()?, source.folders.as_ref()?);
-    let last = folders.end.unwrap_or_else(|| folders.clock.digits_at(cutoff));
+    let last = folders.end.unwrap_or_else(|| folders.clock.wall_clock_at(cutoff));
     let count = folders.grain.count(Interval::through(folders.start?.value, last));
     let mut dated =
         source.partitions.iter().filter(|it| matches!(it.values, PartitionValues::Date(_)));
@@ -84,7 +84,8 @@ fn many_folders(source: &DeclaredSource, cutoff: Instant) -> Option<Diagnostic> 
 fn many_partitions(view: &View, storage: &Storage, cutoff: Instant) -> Option<Diagnostic> {
     let increment = view.increment().filter(|it| matches!(it.key.period, PeriodOf::Column(_)))?;
     let key = &increment.key;
-    let periods = key.grain.count(Interval::through(increment.start, key.clock.digits_at(cutoff)));
+    let periods =
+        key.grain.count(Interval::through(increment.start, key.clock.wall_clock_at(cutoff)));
     let count =
         storage.partitions.iter().map(|it| it.count.into()).fold(periods, u64::saturating_mul);
     (count > MAX_UNFILTERED_PARTITIONS).then(|| {

@@ -165,7 +165,7 @@ impl WindowPlanner<'_> {
         let mut window = self.backfill(requested, rewritten);
         for (input, dependence) in self.view.dependences() {
             if matches!(input, Input::Source(_)) && selection.names(input) {
-                self.follow(&mut window, input, &dependence.clock.digits(range).into());
+                self.follow(&mut window, input, &dependence.clock.wall_clock(range).into());
             }
         }
         window

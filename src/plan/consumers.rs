@@ -29,7 +29,7 @@ impl<'a> SpiceRefresh<'a> {
         project.datasets.iter().filter(is_selected).map(refresh).collect()
     }
 
-    /// It replaces the rows whose date column shows later digits than these. They are UTC's,
+    /// It replaces the rows whose date column shows a later time than this. It is UTC's,
     /// whatever the column's clock.
     pub fn cutoff(&self) -> Moment {
         self.previous.minus(self.dataset.lookback.duration()).on_utc()
@@ -54,7 +54,7 @@ impl<'a> SpiceRefresh<'a> {
             let changed = match *input {
                 Input::View(view) => plans.iter().find(|plan| plan.view == view)?.window.clone(),
                 Input::Source(_) if selects(project, request, *input) => {
-                    dependence.clock.digits(request.backfill?).into()
+                    dependence.clock.wall_clock(request.backfill?).into()
                 }
                 Input::Source(_) => return None,
             };

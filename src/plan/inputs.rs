@@ -117,7 +117,7 @@ pub fn folder_count(source: &DeclaredSource, folders: &Ranges, cutoff: Instant) 
     let declared = source.folders.as_ref()?;
     let first = declared.start.map_or(Moment::MIN, |start| start.value);
     let open_end = folders.hull().is_some_and(|hull| !hull.end.is_finite());
-    let now = open_end.then(|| declared.clock.digits_at(cutoff));
+    let now = open_end.then(|| declared.clock.wall_clock_at(cutoff));
     let last = declared.end.into_iter().chain(now).min().unwrap_or(Moment::MAX);
     let count = declared.grain.count_all(&folders.clip(Interval::through(first, last)));
     (count < u64::MAX).then_some(count)

@@ -19,7 +19,7 @@ pub enum WindowCause {
     Elapsed,
     /// `increment_offset`.
     Offset(u32),
-    /// A source may have changed from these digits on. If it `stalled`, its loader was behind.
+    /// A source may have changed from this time on. If it `stalled`, its loader was behind.
     Source {
         source: SourceId,
         since: Moment,

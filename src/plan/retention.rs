@@ -105,7 +105,7 @@ pub fn expired_time(
     if dependence.is_read_whole() {
         return None;
     }
-    let before = |clock: &Clock| clock.digits(InstantRange::before(oldest));
+    let before = |clock: &Clock| clock.wall_clock(InstantRange::before(oldest));
     let first = source.folders.as_ref().and_then(|folders| Some((folders.start?, &folders.clock)));
     let is_young = first.is_some_and(|(first, clock)| first.value >= before(clock).end);
     (!is_young).then(|| before(&dependence.clock))

@@ -14,14 +14,15 @@ impl Schedule {
     /// The last instant at which it fell due, up to `now`.
     pub fn latest_due(&self, now: Instant, settings: &Settings) -> Instant {
         let clock = &settings.clock;
-        let digits = clock.digits_at(now);
-        let slot = self.slot_holding(digits, settings);
+        let wall_clock = clock.wall_clock_at(now);
+        let slot = self.slot_holding(wall_clock, settings);
         if is_counted_in_instants(self.interval) {
-            let due =
-                (0..2).map(|back| self.due_in(slot - back, settings)).find(|due| *due <= digits);
-            return now.minus(digits.since(due.unwrap_or(digits)));
+            let due = (0..2)
+                .map(|back| self.due_in(slot - back, settings))
+                .find(|due| *due <= wall_clock);
+            return now.minus(wall_clock.since(due.unwrap_or(wall_clock)));
         }
-        // After the clock falls back, the next slot's digits may have been shown already.
+        // After the clock falls back, the next slot's time may have been shown already.
         let instants = (-1..3).map(|back| clock.instant_at(self.due_in(slot - back, settings)));
         instants.into_iter().find(|instant| *instant <= now).unwrap_or(Instant::MIN)
     }
@@ -31,7 +32,7 @@ impl Schedule {
         if is_counted_in_instants(self.interval) {
             return self.latest_due(now, settings).plus(self.interval);
         }
-        let slot = self.slot_holding(settings.clock.digits_at(now), settings);
+        let slot = self.slot_holding(settings.clock.wall_clock_at(now), settings);
         let instants = (0..3).map(|on| settings.clock.instant_at(self.due_in(slot + on, settings)));
         instants.into_iter().find(|instant| *instant > now).unwrap_or(Instant::MAX)
     }
@@ -48,12 +49,12 @@ impl Schedule {
         }
     }
 
-    fn slot_holding(&self, digits: Moment, settings: &Settings) -> i64 {
+    fn slot_holding(&self, wall_clock: Moment, settings: &Settings) -> i64 {
         let (grain, length) = self.slots(settings);
-        grain.between(Moment::EPOCH, digits).div_euclid(length)
+        grain.between(Moment::EPOCH, wall_clock).div_euclid(length)
     }
 
-    /// The digits at which it falls due in one slot.
+    /// The wall-clock time at which it falls due in one slot.
     fn due_in(&self, slot: i64, settings: &Settings) -> Moment {
         let (grain, length) = self.slots(settings);
         let start = grain.step(Moment::EPOCH, slot.saturating_mul(length));
@@ -76,11 +77,11 @@ pub(super) fn one_before(instant: Instant, interval: Duration, clock: &Clock) ->
     if is_counted_in_instants(interval) {
         instant.minus(interval)
     } else {
-        clock.instant_at(clock.digits_at(instant).minus(interval))
+        clock.instant_at(clock.wall_clock_at(instant).minus(interval))
     }
 }
 
-/// An hourly job runs in both of the hours that a clock repeats. A daily one keeps its digits.
+/// An hourly job runs in both of the hours that a clock repeats. A daily one keeps its time of day.
 fn is_counted_in_instants(interval: Duration) -> bool {
     interval.longest() <= Duration::HOUR.micros
 }

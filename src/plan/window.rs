@@ -65,11 +65,11 @@ impl<'a> WindowPlanner<'a> {
     /// Every period that the table should hold: from its start through the cut-off's.
     pub fn periods(&self) -> Interval {
         let Increment { key, start, complete_periods, .. } = self.increment;
-        // A clock that falls back has shown later digits already, and will show earlier ones again.
+        // A clock that falls back has shown later times already, and will show earlier ones again.
         let end = if *complete_periods {
-            key.grain.floor(key.clock.digits(InstantRange::since(self.cutoff)).start)
+            key.grain.floor(key.clock.wall_clock(InstantRange::since(self.cutoff)).start)
         } else {
-            key.grain.ceil(key.clock.digits(InstantRange::until(self.cutoff)).end)
+            key.grain.ceil(key.clock.wall_clock(InstantRange::until(self.cutoff)).end)
         };
         Interval::new(key.grain.floor(*start), end)
     }
@@ -121,7 +121,7 @@ impl<'a> WindowPlanner<'a> {
     /// The periods from that of `last_run` on, and `back` more before it.
     fn since(&self, last_run: Instant, back: u32) -> Ranges {
         let key = &self.increment.key;
-        let then = key.clock.digits(InstantRange::since(last_run.min(self.cutoff))).start;
+        let then = key.clock.wall_clock(InstantRange::since(last_run.min(self.cutoff))).start;
         Interval::since(key.grain.step(then, -i64::from(back))).intersect(self.periods()).into()
     }
 
@@ -135,7 +135,7 @@ impl<'a> WindowPlanner<'a> {
         let key = &self.increment.key;
         let mut window = Window::default();
         if let Some(instants) = requested {
-            let periods = key.grain.cover(key.clock.digits(instants));
+            let periods = key.grain.cover(key.clock.wall_clock(instants));
             window.widen(WindowCause::Requested, periods.intersect(self.periods()).into());
         }
         for (view, changed) in rewritten {
@@ -162,14 +162,14 @@ pub(super) fn changed_since(source: &Source, dependence: &Dependence, settled: I
     source.time_grain(dependence).map_or(since, |grain| grain.floor(since))
 }
 
-/// The earliest digits that lie `duration` before `instant`, whether a day is counted on the clock
+/// The earliest wall-clock time that lies `duration` before `instant`, whether a day is counted on the clock
 /// or as 24 hours.
 fn go_back(instant: Instant, duration: Duration, clock: &Clock) -> Moment {
     let back = PathStep::Widen { before: duration, after: Duration::ZERO };
     let from = InstantRange::since(instant);
-    let elapsed = clock.digits(InstantRange::from_utc(back.apply(from.on_utc()))).start;
+    let elapsed = clock.wall_clock(InstantRange::from_utc(back.apply(from.on_utc()))).start;
     if duration.longest() < Duration::DAY.micros {
         return elapsed;
     }
-    elapsed.min(back.apply(clock.digits(from)).start)
+    elapsed.min(back.apply(clock.wall_clock(from)).start)
 }

@@ -25,7 +25,7 @@ impl ViewPlan {
             let clocks =
                 reaches.flat_map(|it| it.uses.iter().flatten().flatten()).filter_map(|step| {
                     match step {
-                        PathStep::ToDigits(clock) | PathStep::ToInstant(clock) => Some(clock),
+                        PathStep::ToWallClock(clock) | PathStep::ToInstant(clock) => Some(clock),
                         _ => None,
                     }
                 });

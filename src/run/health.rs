@@ -73,7 +73,7 @@ fn of_source(
 
 fn holding(source: &Source, times: InstantRange) -> Scan {
     let declared = &source.declared;
-    let time = Tracking::of(source).map_or(Interval::ALL, |it| it.clock.digits(times));
+    let time = Tracking::of(source).map_or(Interval::ALL, |it| it.clock.wall_clock(times));
     let [early, late] = match declared.promises.tracks {
         Some(_) => [declared.promises.early, declared.promises.late].map(Option::unwrap_or_default),
         None => [Duration::ZERO; 2],
@@ -82,7 +82,7 @@ fn holding(source: &Source, times: InstantRange) -> Scan {
     let end = if is_anywhere_later { Instant::MAX } else { times.end.plus(late) };
     let around = InstantRange { start: times.start.minus(early), end };
     let folders =
-        declared.folders.as_ref().map(|it| it.grain.cover(it.clock.digits(around)).into());
+        declared.folders.as_ref().map(|it| it.grain.cover(it.clock.wall_clock(around)).into());
     Scan { time: time.into(), folders }
 }
 

@@ -178,5 +178,5 @@ fn edges(project: &Checked, lineage: &Lineage) -> Vec<Edge> {
 /// To the minute, on the project's clock, which it names.
 fn time_of_day(project: &Checked, instant: Instant) -> String {
     let clock = &project.settings.clock;
-    format!("{} {clock}", Grain::MINUTE.label(clock.digits_at(instant)))
+    format!("{} {clock}", Grain::MINUTE.label(clock.wall_clock_at(instant)))
 }

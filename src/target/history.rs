@@ -28,7 +28,7 @@ pub fn limit_history(
         }
         if let Some(increment) = view.increment_mut() {
             let wanted =
-                increment.key.clock.digits_at(cutoff).minus(history.value).min(needed[id.0]);
+                increment.key.clock.wall_clock_at(cutoff).minus(history.value).min(needed[id.0]);
             let start = increment.key.grain.floor(wanted);
             is_cut[id.0] = start > increment.start;
             increment.start = increment.start.max(start);

@@ -1,4 +1,4 @@
-//! Time zones: between instants and the digits that a clock shows.
+//! Time zones: between instants and wall-clock times.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -74,8 +74,8 @@ impl Clock {
         *self == Clock::utc()
     }
 
-    /// Whether it has shown the same digits twice since 1990, or will.
-    pub fn repeats_digits(&self) -> bool {
+    /// Whether it has shown the same time twice since 1990, or will.
+    pub fn repeats_times(&self) -> bool {
         self.offsets().tuple_windows().any(|(earlier, later)| later.micros < earlier.micros)
     }
 
@@ -109,30 +109,35 @@ impl Clock {
         self.offsets().min_by_key(|offset| offset.micros).unwrap_or_default()
     }
 
-    /// The digits shown at an instant.
-    pub fn digits_at(&self, instant: Instant) -> Moment {
+    /// The time that it shows at an instant.
+    pub fn wall_clock_at(&self, instant: Instant) -> Moment {
         instant.on_utc().plus_micros(self.offset_at(instant.on_utc()))
     }
 
-    /// The first instant at which it shows these digits, or skips past them.
-    pub fn instant_at(&self, digits: Moment) -> Instant {
-        Instant::from_utc(earliest(self.stretches(nearby(digits)).map(Stretch::inverse), digits))
+    /// The first instant at which it shows this time, or skips past it.
+    pub fn instant_at(&self, wall_clock: Moment) -> Instant {
+        Instant::from_utc(earliest(
+            self.stretches(nearby(wall_clock)).map(Stretch::inverse),
+            wall_clock,
+        ))
     }
 
-    /// The smallest interval that holds all the digits shown during `instants`.
-    pub fn digits(&self, instants: InstantRange) -> Interval {
+    /// The smallest interval that holds all the times shown during `instants`.
+    pub fn wall_clock(&self, instants: InstantRange) -> Interval {
         image(instants.on_utc(), |moment| self.stretches(nearby(moment)))
     }
 
-    /// The smallest interval that holds every instant that `digits` may stand for. A repeated or
+    /// The smallest interval that holds every instant that `wall_clock` may stand for. A repeated or
     /// skipped digit stands for two: one by the old offset, and one by the new.
-    pub fn instants(&self, digits: Interval) -> InstantRange {
-        InstantRange::from_utc(image(digits, |moment| self.readings(moment).map(Stretch::inverse)))
+    pub fn instants(&self, wall_clock: Interval) -> InstantRange {
+        InstantRange::from_utc(image(wall_clock, |moment| {
+            self.readings(moment).map(Stretch::inverse)
+        }))
     }
 
-    /// The smallest interval that holds every instant at which it really shows some of `digits`.
-    pub fn instants_showing(&self, digits: Interval) -> InstantRange {
-        InstantRange::from_utc(image(digits, |moment| {
+    /// The smallest interval that holds every instant at which it really shows some of `wall_clock`.
+    pub fn instants_showing(&self, wall_clock: Interval) -> InstantRange {
+        InstantRange::from_utc(image(wall_clock, |moment| {
             self.stretches(nearby(moment)).map(Stretch::inverse)
         }))
     }
@@ -142,14 +147,14 @@ impl Clock {
         times.map(|range| self.instants_showing(range).on_utc())
     }
 
-    /// Bounds the digits that may stand for `instants`, each end on its own.
-    pub(super) fn bound_digits(&self, instants: Interval) -> Interval {
+    /// Bounds the wall-clock times that may stand for `instants`, each end on its own.
+    pub(super) fn bound_wall_clock(&self, instants: Interval) -> Interval {
         bound(instants, |moment| self.readings(moment))
     }
 
-    /// Bounds the instants that `digits` may stand for, each end on its own.
-    pub(super) fn bound_instants(&self, digits: Interval) -> Interval {
-        bound(digits, |moment| self.readings(moment).map(Stretch::inverse))
+    /// Bounds the instants that `wall_clock` may stand for, each end on its own.
+    pub(super) fn bound_instants(&self, wall_clock: Interval) -> Interval {
+        bound(wall_clock, |moment| self.readings(moment).map(Stretch::inverse))
     }
 
     fn offset_at(&self, instant: Moment) -> i64 {
@@ -168,7 +173,7 @@ impl Clock {
             .map(|((start, shift), (end, _))| Stretch { span: Interval { start, end }, shift })
     }
 
-    /// The stretches near `moment`, each drawn out over the digits that are skipped beside it.
+    /// The stretches near `moment`, each drawn out over the times that are skipped beside it.
     fn readings(&self, moment: Moment) -> impl Iterator<Item = Stretch> + '_ {
         self.stretches(nearby(moment)).map(|Stretch { span, shift }| {
             let before = span.start.finite().map(|at| self.offset_at(at.plus_micros(-SECOND)));

@@ -22,7 +22,7 @@ impl Reach {
             let period = grain.period(Moment::from_civil(date(2023, month, day).at(hour, 0, 0, 0)));
             let mut read = read_by(paths, period);
             if key_clock != input_clock {
-                read = key_clock.digits(input_clock.instants_showing(read));
+                read = key_clock.wall_clock(input_clock.instants_showing(read));
             }
             (!read.is_empty()).then_some((period, read))
         };

@@ -78,11 +78,11 @@ impl Moment {
         Duration::micros(self.0.saturating_sub(earlier.0))
     }
 
-    /// ISO 8601 as people write it, on `clock`'s digits: an offset in the text is converted.
+    /// ISO 8601 as people write it, as a time on `clock`: an offset in the text is converted.
     pub fn parse(text: &str, clock: &Clock) -> Result<Moment, String> {
         Ok(match read_iso(text)? {
             Written::WallClock(digits) => digits,
-            Written::Instant(instant) => clock.digits_at(instant),
+            Written::Instant(instant) => clock.wall_clock_at(instant),
         })
     }
 
@@ -155,7 +155,7 @@ impl fmt::Debug for Moment {
     }
 }
 
-/// As its digits, with no zone: only the holder knows the clock.
+/// As a date and a time, with no zone: only the holder knows the clock.
 impl Serialize for Moment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.is_finite() {

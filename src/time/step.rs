@@ -20,9 +20,9 @@ pub enum PathStep {
     Unfloor(Grain),
     /// The time is known to be the start of a period: the ends move inward to the first and last.
     Snap(Grain),
-    /// From an instant to a clock's digits, skipped ones that may be read as that instant included.
-    ToDigits(Clock),
-    /// From a clock's digits to an instant. A repeated or skipped digit is read both ways.
+    /// From an instant to a wall-clock time, skipped ones that may be read as that instant included.
+    ToWallClock(Clock),
+    /// From a wall-clock time to an instant. A repeated or skipped time is read both ways.
     ToInstant(Clock),
     /// Moves the start back by `before` and the end on by `after`.
     Widen { before: Duration, after: Duration },
@@ -42,7 +42,7 @@ impl PathStep {
             PathStep::Floor(grain) => Interval::through(grain.floor(start), grain.floor(last)),
             PathStep::Unfloor(grain) => Interval::new(grain.ceil(start), grain.ceil(end)),
             PathStep::Snap(grain) => Interval::through(grain.ceil(start), grain.floor(last)),
-            PathStep::ToDigits(clock) => clock.bound_digits(interval),
+            PathStep::ToWallClock(clock) => clock.bound_wall_clock(interval),
             PathStep::ToInstant(clock) => clock.bound_instants(interval),
             // A month may be counted from either of the two times, so each end allows for both.
             PathStep::Widen { before, after } => Interval::new(

@@ -78,7 +78,7 @@ fn any_step(rng: &mut Rng, zone: &str) -> PathStep {
         2 => PathStep::Floor(pick(rng, &GRAINS)),
         3 => PathStep::Unfloor(pick(rng, &GRAINS)),
         4 => PathStep::Snap(pick(rng, &GRAINS)),
-        5 => PathStep::ToDigits(clock(zone)),
+        5 => PathStep::ToWallClock(clock(zone)),
         6 => PathStep::ToInstant(clock(zone)),
         _ => PathStep::Widen { before: any_duration(rng), after: any_duration(rng) },
     }
@@ -114,14 +114,14 @@ fn each_step_bounds_the_times_that_it_relates() {
         let (rules, clock) = (TimeZone::get(zone).unwrap(), clock(zone));
         let instant = Instant::from_utc(x);
         assert_eq!(
-            clock.digits_at(instant),
+            clock.wall_clock_at(instant),
             Moment::from_civil(rules.to_datetime(instant.timestamp()))
         );
         let readings = rules.to_ambiguous_timestamp(x.civil());
         for instant in [readings.earlier(), readings.later()] {
             let instant = Instant::from(instant.unwrap()).on_utc();
             assert_relates(PathStep::ToInstant(clock.clone()), x, instant);
-            assert_relates(PathStep::ToDigits(clock.clone()), instant, x);
+            assert_relates(PathStep::ToWallClock(clock.clone()), instant, x);
             assert!(clock.instants(Interval::at(x)).on_utc().contains(instant));
         }
     }
@@ -169,15 +169,15 @@ fn a_clock_converts_an_interval_to_exactly_what_it_shows() {
         let interval = Interval::new(start, quarter.step(start, rng.i64(1..12)));
         let shown = quarter
             .periods(interval)
-            .map(|it| quarter.period(clock.digits_at(Instant::from_utc(it))));
+            .map(|it| quarter.period(clock.wall_clock_at(Instant::from_utc(it))));
         assert_eq!(
-            Some(clock.digits(InstantRange::from_utc(interval))),
+            Some(clock.wall_clock(InstantRange::from_utc(interval))),
             shown.reduce(Interval::hull)
         );
 
         let near = quarter.periods(Interval::new(start.minus(days(1)), start.plus(days(1))));
-        let showing =
-            near.filter(|instant| interval.contains(clock.digits_at(Instant::from_utc(*instant))));
+        let showing = near
+            .filter(|instant| interval.contains(clock.wall_clock_at(Instant::from_utc(*instant))));
         let found = Some(clock.instants_showing(interval).on_utc()).filter(|it| !it.is_empty());
         assert_eq!(found, showing.map(|it| quarter.period(it)).reduce(Interval::hull));
     }
@@ -209,7 +209,7 @@ fn clocks_are_equal_when_their_rules_are() {
     assert_eq!(clock("asia/tokyo").name(), "Asia/Tokyo");
     assert_eq!(clock("-0330").name(), "-03:30");
     assert_eq!(clock("America/New_York").largest_offset(), Duration::micros(-4 * HOUR));
-    assert!(clock("America/New_York").repeats_digits() && !clock("Asia/Tokyo").repeats_digits());
+    assert!(clock("America/New_York").repeats_times() && !clock("Asia/Tokyo").repeats_times());
     for name in ["", "JST", "EST", "Etc/Unknown", "+15:00", "+09:60", "++9", "東京", "+九時"] {
         assert_eq!(Clock::named(name), None, "{name}");
     }
@@ -289,7 +289,8 @@ fn extremes_do_not_panic() {
     let ticks = [i64::MIN, i64::MIN + 1, -400_000 * 365 / 100 * DAY, 0, i64::MAX - 1, i64::MAX];
     let moments = ticks.map(Moment::from_micros);
     let durations = [i32::MIN, 0, i32::MAX].into_iter().cartesian_product(ticks);
-    let mut steps = vec![PathStep::ToDigits(clock(ZONES[0])), PathStep::ToInstant(clock(ZONES[0]))];
+    let mut steps =
+        vec![PathStep::ToWallClock(clock(ZONES[0])), PathStep::ToInstant(clock(ZONES[0]))];
     for duration in durations.map(|(months, micros)| Duration { months, micros }) {
         steps.extend([PathStep::Add(duration), PathStep::Unadd(duration)]);
         assert!(!duration.to_string().is_empty() && duration.shortest() <= duration.longest());

@@ -230,7 +230,7 @@ impl SeenFiles {
             let oldest = Moment::EPOCH.plus_micros(left.oldest as i64 * Duration::SECOND.micros);
             let end =
                 Instant::from_utc(oldest).plus(source.declared.promises.early.unwrap_or_default());
-            extent.times = extent.times.clip(tracking.clock.digits(InstantRange::before(end)));
+            extent.times = extent.times.clip(tracking.clock.wall_clock(InstantRange::before(end)));
         }
         extent
     }

@@ -170,7 +170,7 @@ fn partition_period(word: &str) -> Option<Interval> {
 /// The times whose rows the source promises to keep.
 fn retained(source: &Source, now: Instant) -> Interval {
     match source.declared.promises.retention.zip(Tracking::of(source)) {
-        Some((kept, tracking)) => tracking.clock.digits(InstantRange::since(now.minus(*kept))),
+        Some((kept, tracking)) => tracking.clock.wall_clock(InstantRange::since(now.minus(*kept))),
         None => Interval::ALL,
     }
 }

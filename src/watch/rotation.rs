@@ -52,7 +52,7 @@ impl SeenFiles {
         let start = last_look.min(now).minus(late.unwrap_or_default());
         // A clock that runs ahead may have begun the next folder.
         let recent = InstantRange { start, end: now.plus(Duration::HOUR) };
-        let recent = unit.cover(declared.clock.digits(recent));
+        let recent = unit.cover(declared.clock.wall_clock(recent));
         let first = declared.start.map(|it| it.value).or(earliest);
         let all = unit.cover(Interval::new(
             first.map_or(known.start, |it| it.min(known.start)),

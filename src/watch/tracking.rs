@@ -12,7 +12,7 @@ pub struct Tracking<'a> {
     source: &'a Source,
     /// An index of the source's columns.
     pub column: usize,
-    /// That of the column's digits.
+    /// The clock that the column is on. UTC, if it has a zone.
     pub clock: Clock,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Tracking<'a> {
         };
         let (before, after) = self.late_and_early();
         let instants = PathStep::Widen { before, after }.apply(clock.instants(folders).on_utc());
-        self.whole_values(self.clock.digits(InstantRange::from_utc(instants)))
+        self.whole_values(self.clock.wall_clock(InstantRange::from_utc(instants)))
     }
 
     /// The longest periods of its time that lie wholly within the promises, or wholly beyond.
@@ -92,7 +92,7 @@ impl<'a> Tracking<'a> {
         };
         let folder = folders.clock.instants(folders.grain.period(start));
         let [earliest, latest] = [times.start, times.last()]
-            .map(|digits| self.clock.instants(self.whole_values(Interval::at(digits))));
+            .map(|wall_clock| self.clock.instants(self.whole_values(Interval::at(wall_clock))));
         let (late, early) = self.late_and_early();
         let breach = |promise, time, needed| Breach {
             folder: self.source.folder_name(start),

@@ -1,6 +1,6 @@
 //! How long a table's rows go on changing.
 //!
-//! A table's *lag* is the furthest that the digits of a period may lie behind an instant, if the
+//! A table's *lag* is the furthest that the wall-clock time of a period may lie behind an instant, if the
 //! period may still be written after that instant. It is in microseconds, and takes every view to
 //! run when it is due. A clock west of UTC adds to it, and one in the east takes from it.
 
@@ -90,7 +90,7 @@ fn interval(view: &View, key: &Key, settings: &Settings) -> i64 {
         Some(Trigger::Interval(schedule)) => schedule.interval.longest(),
         Some(Trigger::Sql(_)) | None => key.grain.length().longest(),
     };
-    let repeats_an_hour = interval > Duration::HOUR.micros && settings.clock.repeats_digits();
+    let repeats_an_hour = interval > Duration::HOUR.micros && settings.clock.repeats_times();
     interval.saturating_add(if repeats_an_hour { Duration::HOUR.micros } else { 0 })
 }
 

@@ -44,7 +44,7 @@ fn why_it_varies(expr: &Expr) -> Option<(String, &'static str)> {
     match as_call(expr) {
         Some(("at_timezone", [time, zone])) if matches!(time.ty, Type::Time { .. }) => {
             let is_fixed = match as_text(zone) {
-                Some(name) => Clock::named(name).is_none_or(|clock| !clock.repeats_digits()),
+                Some(name) => Clock::named(name).is_none_or(|clock| !clock.repeats_times()),
                 None => zone.ty == Type::IntervalDayToSecond,
             };
             let why = "takes the offset that the zone has on the day of the run";

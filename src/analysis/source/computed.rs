@@ -211,10 +211,11 @@ impl SourceDraft<'_> {
             column.readings.push((reading, ty));
         }
         if is_iso {
-            let [digits, instant] = iso.map(|reading| TimeColumn { column: term.column, reading });
+            let [wall_clock, instant] =
+                iso.map(|reading| TimeColumn { column: term.column, reading });
             self.define(
                 &instant,
-                &TracedTime::of_term(digits, Default::default()).instant_of_any_zone(),
+                &TracedTime::of_term(wall_clock, Default::default()).instant_of_any_zone(),
             );
         }
     }

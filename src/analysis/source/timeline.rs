@@ -114,11 +114,11 @@ impl SourceDraft<'_> {
     fn tie_zoned_readings(&mut self) {
         for index in 0..self.table.columns.len() {
             if is_zoned(&self.table.columns[index].ty) {
-                let [digits, instant] = [TimeEncoding::WallClock, TimeEncoding::Instant]
+                let [wall_clock, instant] = [TimeEncoding::WallClock, TimeEncoding::Instant]
                     .map(|reading| TimeColumn { column: ColumnId(index as u32), reading });
                 let instant = TracedTime::of_term(instant, TimeType::default());
-                let time = instant.digits_in_zone(self.time.columns[index].zone.as_ref());
-                self.define(&digits, &time);
+                let time = instant.wall_clock_in_zone(self.time.columns[index].zone.as_ref());
+                self.define(&wall_clock, &time);
             }
         }
     }
@@ -193,7 +193,7 @@ pub(super) fn within(from: &Axis, before: Duration, after: Duration, to: &Axis) 
     if !same_time || from.clock != to.clock {
         path.extend(from.to_instant());
         path.extend((!same_time).then_some(PathStep::Widen { before, after }));
-        path.extend(to.to_digits());
+        path.extend(to.to_wall_clock());
     }
     joined(&[&path, coarse(to).map(PathStep::Floor).as_slice()])
 }

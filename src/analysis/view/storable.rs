@@ -173,7 +173,7 @@ fn without_zone(time: &ColumnTime) -> Result<Conversion, Unstorable> {
         .is_some_and(|grain| !grain.is_below_day());
     match &time.zone {
         None => Ok(Conversion::CastOnUtc),
-        Some(zone) if whole_days || !zone.repeats_digits() => Ok(Conversion::Cast),
+        Some(zone) if whole_days || !zone.repeats_times() => Ok(Conversion::Cast),
         Some(zone) => refuse(
             format!(
                 "without its zone, the hour that {} repeats could not be told apart",

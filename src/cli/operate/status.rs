@@ -49,7 +49,7 @@ pub fn run(args: &args::Status) -> Result {
 }
 
 fn print_text(project: &Checked, status: &Status, now: Instant) -> Result {
-    let time = |instant: Instant| to_the_second(project.settings.clock.digits_at(instant));
+    let time = |instant: Instant| to_the_second(project.settings.clock.wall_clock_at(instant));
     let age = |instant: Instant| {
         let micros = u64::try_from(now.since(instant).micros).unwrap_or(0);
         HumanDuration(std::time::Duration::from_micros(micros)).to_string()
@@ -124,8 +124,8 @@ fn print_text(project: &Checked, status: &Status, now: Instant) -> Result {
     }
 }
 
-fn to_the_second(digits: Moment) -> String {
-    Grain::Fixed(Duration::SECOND.micros).floor(digits).with_time()
+fn to_the_second(wall_clock: Moment) -> String {
+    Grain::Fixed(Duration::SECOND.micros).floor(wall_clock).with_time()
 }
 
 fn view_json(project: &Checked, status: &ViewStatus) -> Value {

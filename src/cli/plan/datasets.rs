@@ -57,7 +57,7 @@ impl DataSetEntry<'_> {
     pub(super) fn write(&self, out: &mut dyn Write, project: &Checked) -> io::Result<()> {
         let SpiceRefresh { dataset, previous } = self.refresh;
         let (name, key, lookback) = (&dataset.declared.name.value, &dataset.key, dataset.lookback);
-        let last = project.settings.clock.digits_at(previous).with_time();
+        let last = project.settings.clock.wall_clock_at(previous).with_time();
         writeln!(out, "\n{name}  SPICE data set, lookback {lookback}, last refresh {last}")?;
         let cutoff = self.refresh.cutoff();
         writeln!(out, "  cut-off   {} UTC", cutoff.with_time())?;

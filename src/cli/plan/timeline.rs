@@ -63,7 +63,7 @@ impl Scale {
         let grain = if is_long { Grain::Day } else { Grain::HOUR };
         Scale(
             clock
-                .instants_showing(grain.cover(clock.digits(InstantRange::from_utc(span))))
+                .instants_showing(grain.cover(clock.wall_clock(InstantRange::from_utc(span))))
                 .on_utc(),
         )
     }
@@ -102,9 +102,9 @@ struct TimelinePage<'a> {
 impl TimelinePage<'_> {
     fn heading(&mut self, cutoff: Instant) -> io::Result<()> {
         let clock = &self.project.settings.clock;
-        let [start, end] =
-            [self.scale.0.start, self.scale.0.end].map(|it| clock.digits_at(Instant::from_utc(it)));
-        writeln!(self.out, "Cut-off {} {clock}\n", clock.digits_at(cutoff).with_time())?;
+        let [start, end] = [self.scale.0.start, self.scale.0.end]
+            .map(|it| clock.wall_clock_at(Instant::from_utc(it)));
+        writeln!(self.out, "Cut-off {} {clock}\n", clock.wall_clock_at(cutoff).with_time())?;
         let half = CELLS / 2;
         writeln!(self.out, "{:MARGIN$}{start:<half$}{end:>half$}", "")?;
         writeln!(self.out, "{:MARGIN$}├{}┤", "", "─".repeat(CELLS - 2))
@@ -156,7 +156,7 @@ impl TimelinePage<'_> {
             RunKind::FullRefresh => "full refresh".into(),
             RunKind::Backfill => "backfill".into(),
             RunKind::Increment { last_run } => {
-                format!("last run {}", clock.digits_at(last_run).with_time())
+                format!("last run {}", clock.wall_clock_at(last_run).with_time())
             }
         };
         format!("by {} in {}, {kind}", increment.key.grain, increment.key.clock)

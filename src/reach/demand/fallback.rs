@@ -29,8 +29,8 @@ impl Axis {
         (!self.clock.is_utc()).then(|| PathStep::ToInstant(self.clock.clone()))
     }
 
-    pub fn to_digits(&self) -> Option<PathStep> {
-        (!self.clock.is_utc()).then(|| PathStep::ToDigits(self.clock.clone()))
+    pub fn to_wall_clock(&self) -> Option<PathStep> {
+        (!self.clock.is_utc()).then(|| PathStep::ToWallClock(self.clock.clone()))
     }
 }
 
@@ -129,7 +129,7 @@ impl FallbackRange {
                 grain.divides(Grain::Day)
             }
             PathStep::OpenStart | PathStep::OpenEnd => true,
-            PathStep::ToDigits(_) | PathStep::ToInstant(_) => false,
+            PathStep::ToWallClock(_) | PathStep::ToInstant(_) => false,
         };
         let grain = if grain.is_below_day() { grain } else { Grain::Day };
         let [own, theirs] = [self, other].map(|range| Reach::new(vec![range.paths.clone()]));
@@ -148,7 +148,7 @@ impl FallbackRange {
         let mut steps = Path::new();
         if *clock != self.clock {
             steps.extend((!self.clock.is_utc()).then(|| PathStep::ToInstant(self.clock.clone())));
-            steps.extend((!clock.is_utc()).then(|| PathStep::ToDigits(clock.clone())));
+            steps.extend((!clock.is_utc()).then(|| PathStep::ToWallClock(clock.clone())));
         }
         FallbackRange { clock: clock.clone(), ..self.then(&steps) }
     }

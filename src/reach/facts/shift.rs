@@ -72,7 +72,7 @@ impl Lineage<'_> {
         let shift =
             |aspect: &TimeEncoding| add_between(self.trace(value, aspect), amount.unit, counts);
         match self.zone(value) {
-            Some(zone) if !zone.repeats_digits() => match aspect {
+            Some(zone) if !zone.repeats_times() => match aspect {
                 TimeEncoding::Instant if amount.unit.months == 0 => shift(aspect),
                 TimeEncoding::Instant => Some(shift(&TimeEncoding::WallClock)?.instant_from(&zone)),
                 _ => shift(aspect),
@@ -85,7 +85,7 @@ impl Lineage<'_> {
                 Some(if *aspect == TimeEncoding::Instant {
                     instant
                 } else {
-                    instant.digits_in(&zone)
+                    instant.wall_clock_in(&zone)
                 })
             }
             // The zone's clocks may change in between, and its months may end on another day.
@@ -123,9 +123,9 @@ impl Lineage<'_> {
             _ => return None,
         };
         let (bucket, zone) = (Grain::Fixed(size), self.zone(value)?);
-        let digits = self.trace(value, &TimeEncoding::WallClock);
-        let same = digits.is_same(&self.trace(same_value, &TimeEncoding::WallClock));
-        let steady = !zone.repeats_digits() || part != "hour";
+        let wall_clock = self.trace(value, &TimeEncoding::WallClock);
+        let same = wall_clock.is_same(&self.trace(same_value, &TimeEncoding::WallClock));
+        let steady = !zone.repeats_times() || part != "hour";
         let fits = Duration::DAY.micros % size == 0 && bucket.divides(whole);
         (same && steady && fits && (as_grain(truncated_to)?, amount.unit) == expected)
             .then(|| self.truncated(value, bucket, aspect))

@@ -126,10 +126,10 @@ impl Lineage<'_> {
             }
             ("at_timezone", [value, _]) => self.trace(value, &TimeEncoding::Instant),
             ("with_timezone", [value, _]) => {
-                let digits = self.trace(value, &TimeEncoding::WallClock);
+                let wall_clock = self.trace(value, &TimeEncoding::WallClock);
                 match self.zone(expr) {
-                    Some(zone) => digits.instant_from(&zone),
-                    None => digits.instant_of_any_zone(),
+                    Some(zone) => wall_clock.instant_from(&zone),
+                    None => wall_clock.instant_of_any_zone(),
                 }
             }
             _ => return None,
@@ -137,7 +137,7 @@ impl Lineage<'_> {
         Some(if *aspect == TimeEncoding::Instant {
             instant
         } else {
-            instant.digits_in_zone(self.zone(expr).as_ref())
+            instant.wall_clock_in_zone(self.zone(expr).as_ref())
         })
     }
 
@@ -154,11 +154,12 @@ impl Lineage<'_> {
                 .then(|| TracedTime::default().instant_of_any_zone());
         };
         let zoned = without_zone(pattern) != pattern;
-        let digits = self.trace(text, &TimeEncoding::Text(TextFormat { loose: zoned, ..format }));
+        let wall_clock =
+            self.trace(text, &TimeEncoding::Text(TextFormat { loose: zoned, ..format }));
         Some(if zoned && *aspect == TimeEncoding::Instant {
-            digits.instant_of_any_zone()
+            wall_clock.instant_of_any_zone()
         } else {
-            digits
+            wall_clock
         })
     }
 
@@ -169,12 +170,12 @@ impl Lineage<'_> {
         grain: Grain,
         aspect: &TimeEncoding,
     ) -> TracedTime {
-        let digits = || self.trace(value, &TimeEncoding::WallClock).truncate(grain);
+        let wall_clock = || self.trace(value, &TimeEncoding::WallClock).truncate(grain);
         match (self.zone(value), aspect) {
-            (Some(zone), TimeEncoding::Instant) => digits().instant_from(&zone),
+            (Some(zone), TimeEncoding::Instant) => wall_clock().instant_from(&zone),
             // The zone may skip the midnight at which the period would start.
-            (Some(zone), _) if zone.repeats_digits() && Grain::Day.divides(grain) => {
-                let mut start = digits().instant_from(&zone).digits_in(&zone);
+            (Some(zone), _) if zone.repeats_times() && Grain::Day.divides(grain) => {
+                let mut start = wall_clock().instant_from(&zone).wall_clock_in(&zone);
                 start.ty.grain = Some(grain);
                 start
             }
@@ -184,7 +185,7 @@ impl Lineage<'_> {
                 start.ty.aligned = false;
                 start
             }
-            _ => digits(),
+            _ => wall_clock(),
         }
     }
 }

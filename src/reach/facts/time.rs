@@ -328,12 +328,12 @@ impl TracedTime {
 
     /// From an instant to the wall-clock time in `zone`.
     #[must_use]
-    pub fn digits_in(self, zone: &Clock) -> TracedTime {
+    pub fn wall_clock_in(self, zone: &Clock) -> TracedTime {
         if zone.is_utc() {
             return self;
         }
         let (forward, backward) =
-            (PathStep::ToDigits(zone.clone()), PathStep::ToInstant(zone.clone()));
+            (PathStep::ToWallClock(zone.clone()), PathStep::ToInstant(zone.clone()));
         self.on_clock(zone.clone()).then(&[forward], &[backward])
     }
 
@@ -344,15 +344,15 @@ impl TracedTime {
             return self;
         }
         let (forward, backward) =
-            (PathStep::ToInstant(zone.clone()), PathStep::ToDigits(zone.clone()));
+            (PathStep::ToInstant(zone.clone()), PathStep::ToWallClock(zone.clone()));
         self.on_clock(Clock::utc()).then(&[forward], &[backward])
     }
 
     /// From an instant to the wall-clock time in a zone that may be unknown.
     #[must_use]
-    pub fn digits_in_zone(self, zone: Option<&Clock>) -> TracedTime {
+    pub fn wall_clock_in_zone(self, zone: Option<&Clock>) -> TracedTime {
         match zone {
-            Some(zone) => self.digits_in(zone),
+            Some(zone) => self.wall_clock_in(zone),
             None => self.spread(LARGEST_OFFSET, LARGEST_OFFSET),
         }
     }

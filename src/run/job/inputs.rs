@@ -58,10 +58,11 @@ impl Job<'_> {
 
 /// The earliest instant that a cell may stand for. Athena writes a zone after a space.
 fn instant_of(cell: &str, clock: &Clock) -> Option<Instant> {
-    let zoned =
-        cell.rsplit_once(' ').and_then(|(digits, zone)| Some((digits, Clock::named(zone)?)));
-    let (digits, clock) = zoned.unwrap_or((cell, clock.clone()));
-    Some(clock.instants(Interval::since(Moment::parse(digits, &clock).ok()?)).start)
+    let zoned = cell
+        .rsplit_once(' ')
+        .and_then(|(wall_clock, zone)| Some((wall_clock, Clock::named(zone)?)));
+    let (wall_clock, clock) = zoned.unwrap_or((cell, clock.clone()));
+    Some(clock.instants(Interval::since(Moment::parse(wall_clock, &clock).ok()?)).start)
 }
 
 #[cfg(test)]

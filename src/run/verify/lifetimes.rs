@@ -44,7 +44,8 @@ pub fn outlived(
             start: during.start.minus(lifetime + early.unwrap_or_default()),
             end: during.end.plus(lifetime + late.unwrap_or_default()),
         };
-        let folders = declared.folders.as_ref().map(|it| it.grain.cover(it.clock.digits(around)));
+        let folders =
+            declared.folders.as_ref().map(|it| it.grain.cover(it.clock.wall_clock(around)));
         let folders = folders.unwrap_or(Interval::ALL).into();
         for row in
             worker.ask(Question::LongestLived { source: id, column: index, folders }, usize::MAX)?

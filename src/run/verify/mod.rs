@@ -143,8 +143,11 @@ fn stored_periods(state: &ViewState) -> Option<Interval> {
     let run = WindowPlanner::new(state.project, state.view, state.progress.as_of?)?.periods();
     let kept = state.expired().hull().map_or(Moment::MIN, |expired| expired.end);
     let stored = run.intersect(Interval::since(kept));
-    let asked =
-        state.options.request.backfill.map(|instants| key.grain.cover(key.clock.digits(instants)));
+    let asked = state
+        .options
+        .request
+        .backfill
+        .map(|instants| key.grain.cover(key.clock.wall_clock(instants)));
     Some(asked.map_or(stored, |asked| asked.intersect(stored)))
 }
 
@@ -158,9 +161,9 @@ fn times_read(states: &[ViewState]) -> Vec<(SourceId, InstantRange)> {
         for (input, dependence) in state.project[state.view].dependences() {
             if let Input::Source(source) = input
                 && dependence.follows_by_time()
-                && let Some(digits) = dependence.reads.backward(periods).hull()
+                && let Some(wall_clock) = dependence.reads.backward(periods).hull()
             {
-                let instants = dependence.clock.instants(digits);
+                let instants = dependence.clock.instants(wall_clock);
                 read.entry(source).and_modify(|it| *it = it.hull(instants)).or_insert(instants);
             }
         }

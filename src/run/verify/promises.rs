@@ -31,11 +31,12 @@ pub fn breaches(
     }
     let earliest = during.start.minus(declared.promises.early.unwrap_or_default());
     // A late row may lie in any later folder. An early one is looked for one folder further back.
-    let first = folders.grain.step(folders.clock.digits(InstantRange::since(earliest)).start, -1);
+    let first =
+        folders.grain.step(folders.clock.wall_clock(InstantRange::since(earliest)).start, -1);
     let asked = RowTimes {
         source: id,
         folders: Interval::since(first).into(),
-        times: tracking.clock.digits(during),
+        times: tracking.clock.wall_clock(during),
         files: Vec::new(),
         bucket: None,
     };

@@ -65,7 +65,7 @@ pub fn folders_read(project: &Checked, view: ViewId, progress: &Progress, table:
     let reads = project[view].query.holes.iter().filter_map(|hole| {
         let Input::Source(source) = hole.input else { return None };
         let source = Some(&project[source].declared).filter(|it| it.table.to_string() == table)?;
-        let existing = source.folders.as_ref()?.clock.digits(InstantRange::until(as_of));
+        let existing = source.folders.as_ref()?.clock.wall_clock(InstantRange::until(as_of));
         let read = batch.and_then(|batch| batch.scan(project, hole).folders);
         Some(read.unwrap_or_else(Ranges::all).clip(existing))
     });

@@ -203,10 +203,10 @@ impl Source {
         let precision = if self.computed.is_some() { Grain::SECOND } else { Grain::MILLISECOND };
         let instant = precision.floor(time);
         let filed = instant.plus_micros(if self.tracks.is_some() { misfiled } else { 0 });
-        let filed = clock(self.folder_zone).digits_at(Instant::from_utc(filed));
+        let filed = clock(self.folder_zone).wall_clock_at(Instant::from_utc(filed));
         let folder = self.partitions.iter().map(|(_, format)| spell(format, filed)).collect();
 
-        let digits = clock(self.zone).digits_at(Instant::from_utc(instant));
+        let digits = clock(self.zone).wall_clock_at(Instant::from_utc(instant));
         let timestamp = |digits| spell("yyyy-MM-dd HH:mm:ss.SSS", digits);
         let paid_after = pick(rng, &[None, Some(0), Some(7 * HOUR), Some(2 * DAY)]);
         let id = instant.as_micros() / (LIFETIME_HOURS * HOUR);

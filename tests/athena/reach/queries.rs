@@ -121,7 +121,7 @@ impl View {
         // The two hours on each side cover what a clock that falls back shows out of order.
         let clock = super::clock(self.relation.zone);
         let shown = |minutes: i64| {
-            clock.digits_at(Instant::from_utc(cutoff).plus_micros(minutes * 60_000_000))
+            clock.wall_clock_at(Instant::from_utc(cutoff).plus_micros(minutes * 60_000_000))
         };
         let period = grain.period(t);
         let is_due = if self.complete_periods {
