@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use decide::{Due, LoadedThrough, ViewState, Work, stored_upstreams};
 pub use fingerprint::{Change, Digest, Fingerprint, time_axis};
 pub use options::RunOptions;
-pub use progress::{Copied, LastError, Place, Progress, RefreshScope, Rewrite};
+pub use progress::{Copied, LastError, LogPosition, Progress, RefreshScope, Rewrite};
 pub use staged::{StagedBatch, StagedFolder, StagedRefresh};
 pub use upgrade::upgrade;
 

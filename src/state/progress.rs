@@ -93,7 +93,7 @@ pub struct Progress {
     pub read: BTreeMap<String, Stamp>,
     /// By the key of each source that it has watched.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub watched: BTreeMap<String, Place>,
+    pub watched: BTreeMap<String, LogPosition>,
     /// For each lookup that the view does not name, the periods that were written before it changed.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stale_lookups: BTreeMap<String, Ranges>,
@@ -118,7 +118,7 @@ pub struct Copied {
 /// How far a view has read the logs of a watched source.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Place {
+pub struct LogPosition {
     pub changes: Stamp,
     pub losses: Stamp,
     /// The periods that were built from files which have gone. Rewriting them would lose rows.

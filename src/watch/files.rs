@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::folder::{ChangeKind, Circumstances, FolderDigest, Loss, Tally};
+use super::folder::{ChangeKind, FolderDigest, FolderListing, Loss, LossContext};
 use super::layout::is_hidden;
 use super::rotation::Rotation;
 use super::{Extent, FileLayout, RowGroup, Tracking, UNDATED};
@@ -63,7 +63,7 @@ pub struct Listing<'a> {
     known: &'a BTreeMap<Moment, FolderDigest>,
     /// The folders that the prefixes cover.
     folders: Ranges,
-    tallies: BTreeMap<Moment, Tally>,
+    by_folder: BTreeMap<Moment, FolderListing>,
     other_objects: u64,
     named_files: usize,
     /// Objects come in order, so most lie beside the one before.
@@ -73,7 +73,7 @@ pub struct Listing<'a> {
 /// A finished [`Listing`].
 pub struct Listed {
     folders: Ranges,
-    tallies: BTreeMap<Moment, Tally>,
+    by_folder: BTreeMap<Moment, FolderListing>,
     other_objects: u64,
 }
 
@@ -92,9 +92,9 @@ pub struct FolderChange {
 
 impl<'a> Listing<'a> {
     pub fn new(layout: &'a FileLayout<'a>, files: &'a SeenFiles, folders: Ranges) -> Self {
-        let (tallies, other_objects, named_files, last_directory) = Default::default();
+        let (by_folder, other_objects, named_files, last_directory) = Default::default();
         let known = &files.folders;
-        Listing { layout, known, folders, tallies, other_objects, named_files, last_directory }
+        Listing { layout, known, folders, by_folder, other_objects, named_files, last_directory }
     }
 
     pub fn add(&mut self, prefix: &str, file: &ListedFile) {
@@ -109,22 +109,27 @@ impl<'a> Listing<'a> {
             self.other_objects += 1;
             return;
         };
-        let before = || Tally::against(self.known.get(&folder).copied().unwrap_or_default());
-        let tally = self.tallies.entry(folder).or_insert_with(before);
-        let is_new = tally.add(url.strip_prefix(&self.layout.root).unwrap_or(&url), file);
+        let before =
+            || FolderListing::against(self.known.get(&folder).copied().unwrap_or_default());
+        let listing = self.by_folder.entry(folder).or_insert_with(before);
+        let is_new = listing.add(url.strip_prefix(&self.layout.root).unwrap_or(&url), file);
         // A folder that is new is read whole, so one name is enough for people.
-        let has_room = tally.before.files > 0 && self.named_files < NAMED_FILES;
-        if is_new && (has_room || tally.new_files.is_empty()) {
+        let has_room = listing.before.files > 0 && self.named_files < NAMED_FILES;
+        if is_new && (has_room || listing.new_files.is_empty()) {
             self.named_files += usize::from(has_room);
-            tally.new_files.push(url);
+            listing.new_files.push(url);
         }
     }
 
     pub fn finish(mut self) -> Listed {
         for (&folder, &before) in self.known.iter().filter(|it| self.folders.contains(*it.0)) {
-            self.tallies.entry(folder).or_insert_with(|| Tally::against(before));
+            self.by_folder.entry(folder).or_insert_with(|| FolderListing::against(before));
         }
-        Listed { folders: self.folders, tallies: self.tallies, other_objects: self.other_objects }
+        Listed {
+            folders: self.folders,
+            by_folder: self.by_folder,
+            other_objects: self.other_objects,
+        }
     }
 }
 
@@ -174,18 +179,18 @@ impl SeenFiles {
         now: Instant,
     ) -> (Vec<FolderChange>, Vec<(Moment, Extent)>) {
         // A source that points at the wrong place must not pass for one whose loader is at work.
-        let is_astray =
-            self.has_moved(layout) || listed.tallies.values().all(|it| it.now.files == 0);
+        let may_be_misdirected =
+            self.has_moved(layout) || listed.by_folder.values().all(|it| it.now.files == 0);
         if listed.folders.is_all() {
             (self.rotation, self.other_objects) = (Rotation::new(now), listed.other_objects);
             self.root.clone_from(&layout.root);
         }
         let (mut changes, mut losses) = (Vec::new(), Vec::new());
-        for (folder, tally) in listed.tallies {
-            let mut circumstances = circumstances(source, folder, now);
-            circumstances.may_be_loading &= !is_astray;
-            let (change, loss) = tally.verdict(circumstances);
-            let mut digest = tally.digest(change, loss);
+        for (folder, listing) in listed.by_folder {
+            let mut context = loss_context(source, folder, now);
+            context.may_be_loading &= !may_be_misdirected;
+            let (change, loss) = listing.verdict(context);
+            let mut digest = listing.digest(change, loss);
             // With no time, there is no old period for new files to be missing from.
             if !source.has_time() {
                 digest.intact = digest.intact.filter(|_| change.is_none());
@@ -211,13 +216,13 @@ impl SeenFiles {
             changes.extend(change.map(|kind| FolderChange {
                 folder,
                 kind,
-                new_count: tally.new_count(),
-                is_new: tally.before.files == 0,
+                new_count: listing.new_count(),
+                is_new: listing.before.files == 0,
                 bytes: match kind {
-                    ChangeKind::Added => tally.now.bytes.saturating_sub(tally.before.bytes),
-                    _ => tally.now.bytes,
+                    ChangeKind::Added => listing.now.bytes.saturating_sub(listing.before.bytes),
+                    _ => listing.now.bytes,
                 },
-                new_files: tally.new_files,
+                new_files: listing.new_files,
             }));
         }
         (changes, losses)
@@ -356,13 +361,13 @@ fn allowed_in(source: &Source, folders: Interval) -> Extent {
     Extent { folders: folders.into(), times: times.into(), ..Extent::default() }
 }
 
-fn circumstances(source: &Source, folder: Moment, now: Instant) -> Circumstances {
+fn loss_context(source: &Source, folder: Moment, now: Instant) -> LossContext {
     let (late, span) =
         (source.declared.promises.late.unwrap_or_default(), source.folder_span(folder));
     let old_enough = now.minus(late).min(now.minus(Duration::DAY));
     let is_long =
         folder == UNDATED || source.watch_grain().length().longest() > Duration::DAY.micros;
-    Circumstances {
+    LossContext {
         // Among dated folders, one that spells no time is no period's own.
         may_be_loading: (source.declared.folders.as_ref())
             .is_some_and(|it| it.clock.instants(span).end.plus(late) > now),

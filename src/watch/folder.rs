@@ -31,7 +31,7 @@ pub struct FolderDigest {
 
 /// A listing of one folder, so far.
 #[derive(Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct FolderListing {
     pub before: FolderDigest,
     pub now: FolderDigest,
     /// Of the files that are no newer than the newest was before.
@@ -62,7 +62,7 @@ pub(super) enum Loss {
 
 /// What bears on the meaning of a lost file.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Circumstances {
+pub(super) struct LossContext {
     /// Whether the folder is within `late`, in a source that shows no sign of having moved.
     pub may_be_loading: bool,
     /// If files are written to it for longer than a day, it can gain some while others expire. Then
@@ -84,9 +84,9 @@ impl FolderDigest {
     }
 }
 
-impl Tally {
-    pub fn against(before: FolderDigest) -> Tally {
-        Tally { before, ..Tally::default() }
+impl FolderListing {
+    pub fn against(before: FolderDigest) -> FolderListing {
+        FolderListing { before, ..FolderListing::default() }
     }
 
     /// `key` is the file's path below the source's root. Returns whether the file looks new.
@@ -108,8 +108,8 @@ impl Tally {
     }
 
     /// A file may look older than it is, so whatever is not certain counts as replaced.
-    pub fn verdict(&self, circumstances: Circumstances) -> (Option<ChangeKind>, Option<Loss>) {
-        let Tally { before, now, older, .. } = self;
+    pub fn verdict(&self, context: LossContext) -> (Option<ChangeKind>, Option<Loss>) {
+        let FolderListing { before, now, older, .. } = self;
         if now.contents == before.contents {
             return (None, None);
         } else if before.intact == Some(now.contents) {
@@ -118,17 +118,17 @@ impl Tally {
             return (Some(ChangeKind::Added), None);
         }
         let has_only_lost = self.new_count() == 0 && now.files < before.files;
-        let may_all_expire = circumstances.is_all_history
-            && circumstances.expires_before.is_some_and(|it| before.newest <= it);
+        let may_all_expire =
+            context.is_all_history && context.expires_before.is_some_and(|it| before.newest <= it);
         let has_lost_oldest = (u64::from(!may_all_expire)..before.files).contains(&older.files)
             && now.files > 0
             && now.names != before.names
             && now.oldest > before.oldest
-            && circumstances.expires_before.is_some_and(|it| before.oldest <= it);
+            && context.expires_before.is_some_and(|it| before.oldest <= it);
         let loss = if has_lost_oldest {
             Some(Loss::Oldest)
         } else {
-            let is_gone = has_only_lost && !circumstances.may_be_loading;
+            let is_gone = has_only_lost && !context.may_be_loading;
             (is_gone || now.archived > before.archived).then_some(Loss::Any)
         };
         match (has_only_lost, loss) {
@@ -195,8 +195,8 @@ mod tests {
     use super::*;
 
     /// Each file is a name, an ETag, and the second of its writing. A capital is archived.
-    fn tally(before: FolderDigest, files: &str) -> Tally {
-        let mut tally = Tally::against(before);
+    fn listing(before: FolderDigest, files: &str) -> FolderListing {
+        let mut listing = FolderListing::against(before);
         for file in files.split_whitespace() {
             let listed = ListedFile {
                 path: String::new(),
@@ -205,15 +205,15 @@ mod tests {
                 tag: file[1..2].into(),
                 is_archived: file.starts_with(char::is_uppercase),
             };
-            tally.add(&file[..1], &listed);
+            listing.add(&file[..1], &listed);
         }
-        tally
+        listing
     }
 
     #[test]
     fn each_way_in_which_a_folder_changes_is_told_apart() {
         let [loading, settled, flat] = [(true, None), (false, None), (false, Some(5))].map(
-            |(may_be_loading, expires_before)| Circumstances {
+            |(may_be_loading, expires_before)| LossContext {
                 may_be_loading,
                 expires_before,
                 is_all_history: expires_before.is_some(),
@@ -234,14 +234,14 @@ mod tests {
             ("cx9", flat, Some(Replaced), Some(Loss::Oldest)),
             ("ay3 bx2", flat, Some(Replaced), None),
         ];
-        let before = tally(FolderDigest::default(), "ax1 bx2").now;
-        for (files, circumstances, change, loss) in cases {
-            assert_eq!(tally(before, files).verdict(circumstances), (change, loss), "{files}");
+        let before = listing(FolderDigest::default(), "ax1 bx2").now;
+        for (files, context, change, loss) in cases {
+            assert_eq!(listing(before, files).verdict(context), (change, loss), "{files}");
         }
-        let gone = tally(before, "").digest(None, Some(Loss::Any));
+        let gone = listing(before, "").digest(None, Some(Loss::Any));
         assert_eq!(String::from(gone).parse(), Ok(gone));
-        assert_eq!(tally(gone, "ax7 bx7").verdict(settled), (Some(Restored), None));
-        let gained = tally(gone, "cx5").digest(Some(Added), None);
-        assert_eq!(tally(gained, "ax7 bx7 cx5").verdict(settled), (Some(Restored), None));
+        assert_eq!(listing(gone, "ax7 bx7").verdict(settled), (Some(Restored), None));
+        let gained = listing(gone, "cx5").digest(Some(Added), None);
+        assert_eq!(listing(gained, "ax7 bx7 cx5").verdict(settled), (Some(Restored), None));
     }
 }

@@ -2,7 +2,7 @@
 //! nothing: `run::job::watch` lists the files and asks the questions.
 //!
 //! A watched source is one more upstream. It keeps a `log` of the time that changed, and each reader
-//! keeps its place in that log. `layout` says which files belong to which folder, `folder` how one
+//! keeps its position in that log. `layout` says which files belong to which folder, `folder` how one
 //! folder has changed, `files` what that means for the source, and `rotation` which folders to list.
 //! For an Iceberg table, `snapshots` says which to compare, and `iceberg` what the differences mean.
 //!
@@ -75,13 +75,13 @@ impl SourceRecord {
         is_new
     }
 
-    /// The place of a reader that has read all there is.
+    /// The position of a reader that has read all there is.
     pub fn latest_stamp(&self) -> Stamp {
         let stamps = [&self.changes, &self.losses].map(Log::latest_stamp);
         stamps.into_iter().flatten().fold(self.since, Stamp::max)
     }
 
-    /// `readers` are the places of all its readers. `what` names the cause, for people.
+    /// `readers` are the positions of all its readers. `what` names the cause, for people.
     pub fn log_change(&mut self, extent: Extent, what: String, readers: &[Stamp]) {
         let stamp = self.next_stamp();
         self.changes.push(SourceChange { stamp, extent, what }, readers);

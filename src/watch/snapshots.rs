@@ -11,7 +11,7 @@ use crate::plan::{SnapshotId, SnapshotPair};
 use crate::time::{Instant, Moment, Ranges};
 
 /// Each costs up to three queries. Beyond this many, it is cheaper to assume more.
-const MOST_STRETCHES: usize = 24;
+const MOST_RANGES: usize = 24;
 
 /// All that the table still has, oldest first.
 pub struct Snapshots(Vec<Snapshot>);
@@ -54,7 +54,7 @@ pub struct Position {
 
 /// Commits in a row, whose changes one comparison of two snapshots shows.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Stretch {
+pub struct CommitRange {
     /// Absent if it has expired. The commits are then appends.
     pub before: Option<SnapshotId>,
     /// When that snapshot was committed.
@@ -67,7 +67,7 @@ pub struct Stretch {
 
 /// Why the changes since the last look cannot be told.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Gap {
+pub enum HistoryGap {
     Expired,
     Replaced,
     RolledBack,
@@ -75,14 +75,14 @@ pub enum Gap {
     NoTimeColumn,
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for HistoryGap {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            Gap::Expired => "the snapshot of the last look has expired",
-            Gap::Replaced => "the table was replaced",
-            Gap::RolledBack => "the table was rolled back or replaced",
-            Gap::TooManyCommits => "too many commits changed it while it was being read",
-            Gap::NoTimeColumn => "an earlier snapshot lacks the tracked column",
+            HistoryGap::Expired => "the snapshot of the last look has expired",
+            HistoryGap::Replaced => "the table was replaced",
+            HistoryGap::RolledBack => "the table was rolled back or replaced",
+            HistoryGap::TooManyCommits => "too many commits changed it while it was being read",
+            HistoryGap::NoTimeColumn => "an earlier snapshot lacks the tracked column",
         })
     }
 }
@@ -110,7 +110,11 @@ impl Snapshots {
     ///
     /// A query may have read any snapshot up to `read_until`. A row that came and went again shows
     /// in no comparison across both commits, so those snapshots are compared one by one.
-    pub fn since(&self, seen: Position, read_until: Instant) -> Result<Vec<Stretch>, Gap> {
+    pub fn since(
+        &self,
+        seen: Position,
+        read_until: Instant,
+    ) -> Result<Vec<CommitRange>, HistoryGap> {
         let by_id: FxHashMap<_, _> = self.0.iter().map(|it| (it.id, it)).collect();
         let ancestors = successors(self.current(), |it| by_id.get(&it.parent?).copied());
         let mut line: Vec<_> =
@@ -119,9 +123,9 @@ impl Snapshots {
         let start = line.first().map_or(self.current().map(|it| it.id), |first| first.parent);
         match start {
             Some(id) if id == seen.snapshot => {}
-            _ if by_id.contains_key(&seen.snapshot) => return Err(Gap::RolledBack),
-            Some(_) => return Err(Gap::Expired),
-            None => return Err(Gap::Replaced),
+            _ if by_id.contains_key(&seen.snapshot) => return Err(HistoryGap::RolledBack),
+            Some(_) => return Err(HistoryGap::Expired),
+            None => return Err(HistoryGap::Replaced),
         }
         // These may have been current, and read, until they were rolled back.
         let on_line: FxHashSet<_> = line.iter().map(|it| it.id).collect();
@@ -129,27 +133,27 @@ impl Snapshots {
             it.committed > seen.newest && it.committed <= read_until && !on_line.contains(&it.id)
         });
         let commits: Vec<_> = line.into_iter().chain(aside).collect();
-        let stretches = |skips_compactions: bool| {
-            let (mut stretches, mut may_be_read) = (Vec::<Stretch>::new(), false);
+        let ranges = |skips_compactions: bool| {
+            let (mut ranges, mut may_be_read) = (Vec::<CommitRange>::new(), false);
             for commit in &commits {
                 if skips_compactions && commit.operation == Operation::Compaction {
                     continue;
                 }
                 let parent = commit.parent.and_then(|id| by_id.get(&id).copied());
                 let may_hide_rows = may_be_read && commit.operation == Operation::MayRemove;
-                let open = stretches.last_mut().filter(|it| Some(it.after) == commit.parent);
+                let open = ranges.last_mut().filter(|it| Some(it.after) == commit.parent);
                 match open.filter(|it| !may_hide_rows && it.can_take(commit)) {
-                    Some(stretch) => stretch.take(commit),
+                    Some(range) => range.take(commit),
                     None => {
-                        stretches.push(Stretch::starting(commit, parent, seen)?);
+                        ranges.push(CommitRange::starting(commit, parent, seen)?);
                         may_be_read = commit.committed <= read_until;
                     }
                 }
             }
-            stretches.retain(|it| it.at_most != Some(RowCounts::default()));
-            if stretches.len() > MOST_STRETCHES { Err(Gap::TooManyCommits) } else { Ok(stretches) }
+            ranges.retain(|it| it.at_most != Some(RowCounts::default()));
+            if ranges.len() > MOST_RANGES { Err(HistoryGap::TooManyCommits) } else { Ok(ranges) }
         };
-        stretches(true).or_else(|gap| stretches(false).map_err(|_| gap))
+        ranges(true).or_else(|gap| ranges(false).map_err(|_| gap))
     }
 
     fn current(&self) -> Option<&Snapshot> {
@@ -205,26 +209,30 @@ impl RowCounts {
     }
 }
 
-impl Stretch {
+impl CommitRange {
     /// Its two ends, in all their files.
     pub fn pair(&self, times: Ranges) -> SnapshotPair {
         let (before, after) = (self.before, self.after);
         SnapshotPair { before, after, times, written_after: None, files: None }
     }
 
-    fn starting(commit: &Snapshot, parent: Option<&Snapshot>, seen: Position) -> Result<Self, Gap> {
-        let mut stretch = Stretch {
+    fn starting(
+        commit: &Snapshot,
+        parent: Option<&Snapshot>,
+        seen: Position,
+    ) -> Result<Self, HistoryGap> {
+        let mut range = CommitRange {
             before: parent.map(|it| it.id),
             since: parent.map_or(seen.committed, |it| it.committed),
             after: commit.id,
             only_appends: true,
             at_most: Some(RowCounts::default()),
         };
-        if !stretch.can_take(commit) {
-            return Err(Gap::Expired);
+        if !range.can_take(commit) {
+            return Err(HistoryGap::Expired);
         }
-        stretch.take(commit);
-        Ok(stretch)
+        range.take(commit);
+        Ok(range)
     }
 
     /// Only the earlier snapshot can tell which rows are gone.
@@ -264,10 +272,10 @@ mod tests {
     }
 
     /// From snapshot 2, with queries running up to a minute.
-    fn way(commits: &str, read_until: i64) -> Result<String, Gap> {
+    fn way(commits: &str, read_until: i64) -> Result<String, HistoryGap> {
         let seen = table("2<1 append*").position().unwrap();
         let read_until = seen.committed.plus_micros((read_until - 2) * 60_000_000);
-        let shown = |it: &Stretch| format!("{}..{}", it.before.iter().join(""), it.after);
+        let shown = |it: &CommitRange| format!("{}..{}", it.before.iter().join(""), it.after);
         Ok(table(commits).since(seen, read_until)?.iter().map(shown).join(" "))
     }
 
@@ -298,16 +306,16 @@ mod tests {
     fn only_appends_and_compactions_can_follow_a_snapshot_that_has_expired() {
         assert_eq!(way("3<2 append, 4<3 delete*", 2).as_deref(), Ok("..3 3..4"));
         assert_eq!(way("3<2 replace*", 2).as_deref(), Ok(""));
-        assert_eq!(way("3<2 delete*", 2), Err(Gap::Expired));
-        assert_eq!(way("4<3 append*", 2), Err(Gap::Expired));
+        assert_eq!(way("3<2 delete*", 2), Err(HistoryGap::Expired));
+        assert_eq!(way("4<3 append*", 2), Err(HistoryGap::Expired));
     }
 
     #[test]
     fn a_table_that_does_not_descend_from_the_last_look_has_a_gap() {
-        assert_eq!(way("1 append*, 2<1 append", 2), Err(Gap::RolledBack));
-        assert_eq!(way("7 append*", 2), Err(Gap::Replaced));
-        assert_eq!(way("7 append", 2), Err(Gap::Replaced));
-        assert_eq!(way("7<8 append, 8<7 append*", 2), Err(Gap::Expired));
+        assert_eq!(way("1 append*, 2<1 append", 2), Err(HistoryGap::RolledBack));
+        assert_eq!(way("7 append*", 2), Err(HistoryGap::Replaced));
+        assert_eq!(way("7 append", 2), Err(HistoryGap::Replaced));
+        assert_eq!(way("7<8 append, 8<7 append*", 2), Err(HistoryGap::Expired));
     }
 
     #[test]
@@ -318,7 +326,7 @@ mod tests {
         };
         assert_eq!(way(&alternating("replace"), 99).as_deref(), Ok("2..99"));
         assert_eq!(way(&alternating("overwrite"), 2).as_deref(), Ok("2..99"));
-        assert_eq!(way(&alternating("overwrite"), 99), Err(Gap::TooManyCommits));
+        assert_eq!(way(&alternating("overwrite"), 99), Err(HistoryGap::TooManyCommits));
     }
 
     #[test]

@@ -29,11 +29,12 @@ impl ViewState<'_> {
 
     /// The stored periods that a rewrite might take rows from.
     pub(super) fn protected_by(&self, source: SourceId) -> Ranges {
-        let held = self.recorded_place(source).map(|it| it.protected.clone()).unwrap_or_default();
+        let held =
+            self.recorded_position(source).map(|it| it.protected.clone()).unwrap_or_default();
         let Some(record) = self.watched.get(&source) else { return held };
         let lost = self.unread_losses(source).map(|it| it.extent.clone()).collect();
         let mut news = self.needing(source, &lost);
-        if self.place(source).is_none() {
+        if self.position(source).is_none() {
             news = news.union(&self.before_first(source).difference(&self.rewritten_by_clock()));
         }
         let protected = held.union(&news.intersection(&self.stored_periods()));
@@ -60,7 +61,7 @@ impl ViewState<'_> {
                 self.refuse_to_lose(source, kind, &wanted)?;
                 continue;
             }
-            let held = self.recorded_place(source).map(|it| it.protected.clone());
+            let held = self.recorded_position(source).map(|it| it.protected.clone());
             let news = protected.intersection(&self.known_lost(source));
             let news = news.difference(&held.unwrap_or_default());
             warnings.extend(self.warn_of_keeping(source, &news.union(&wanted)));
@@ -178,7 +179,7 @@ impl ViewState<'_> {
     }
 
     pub(super) fn unread_losses(&self, source: SourceId) -> impl Iterator<Item = &SourceChange> {
-        let read = self.place(source).map_or(Instant::MIN, |place| place.losses);
+        let read = self.position(source).map_or(Instant::MIN, |position| position.losses);
         self.watched.get(&source).into_iter().flat_map(move |record| record.losses.after(read))
     }
 

@@ -24,11 +24,11 @@ impl ViewState<'_> {
             true => NewRows::default(),
             false => progress.owed_rows.clone().filter(|it| it.are_read_by(project, *view))?,
         };
-        let (in_place, loaded) = (self.sources_in_place(), self.loaded());
+        let (fully_logged, loaded) = (self.fully_logged_sources(), self.loaded());
         for hole in
             project[*view].query.holes.iter().filter(|it| !it.dependence.follows.is_nothing())
         {
-            let unwatched = hole.input.source().filter(|it| !in_place.contains(it));
+            let unwatched = hole.input.source().filter(|it| !fully_logged.contains(it));
             if hole.keys.is_empty() {
                 (unwatched.is_none() && !self.has_changed(hole)).then_some(())?;
                 continue;

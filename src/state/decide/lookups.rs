@@ -23,7 +23,7 @@ impl ViewState<'_> {
         let mut stale = BTreeMap::new();
         for input in lookups.clone().map(|hole| hole.input).unique() {
             let name = self.project.name_of(input);
-            // A backfill leaves its place in the logs, so the next run hears of the change.
+            // A backfill does not move its position in the logs, so the next run hears of the change.
             let has_changed = kind != RunKind::Backfill
                 && lookups.clone().any(|hole| hole.input == input && self.has_changed(hole));
             let entry = input.view().map_or(name.to_owned(), |it| self.name_of(it));

@@ -68,11 +68,11 @@ impl ViewState<'_> {
 
     /// Whether following the logs gives all that building every period again would.
     fn equals_a_new_start(&self) -> bool {
-        let in_place = self.sources_in_place();
+        let fully_logged = self.fully_logged_sources();
         let holes = self.project[self.view].query.holes.iter();
         let mut lookups = holes.filter(|it| it.dependence.follows.is_nothing());
         self.knows_every_change()
-            && self.source_holes().all(|(source, _)| in_place.contains(&source))
+            && self.source_holes().all(|(source, _)| fully_logged.contains(&source))
             && !lookups.any(|it| self.has_changed(it) || self.has_lost_files(it))
     }
 

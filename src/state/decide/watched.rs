@@ -1,4 +1,4 @@
-//! What a view owes to the sources that it watches, and its place in their logs.
+//! What a view owes to the sources that it watches, and its position in their logs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::ViewState;
 use crate::checked::{Hole, Input, Materialisation, SourceId};
 use crate::plan::{Found, RunKind, Window, WindowCause};
-use crate::state::{OnChange, Place};
+use crate::state::{LogPosition, OnChange};
 use crate::time::{Interval, Ranges};
 use crate::watch::{self, SourceChange};
 
@@ -29,7 +29,7 @@ impl ViewState<'_> {
     pub fn is_new_to(&self, source: SourceId) -> bool {
         self.progress.as_of.is_some()
             && self.watched.contains_key(&source)
-            && self.place(source).is_none()
+            && self.position(source).is_none()
     }
 
     pub fn found(&self) -> Found {
@@ -40,19 +40,21 @@ impl ViewState<'_> {
         Found { misplaced: included.collect(), latest: self.latest.clone() }
     }
 
-    pub(super) fn recorded_place(&self, source: SourceId) -> Option<&Place> {
+    pub(super) fn recorded_position(&self, source: SourceId) -> Option<&LogPosition> {
         self.progress.watched.get(&watch::key(self.project, source))
     }
 
     /// Absent unless the source's log has every change since the view last ran.
-    pub(super) fn place(&self, source: SourceId) -> Option<&Place> {
+    pub(super) fn position(&self, source: SourceId) -> Option<&LogPosition> {
         let record = self.watched.get(&source)?;
-        self.recorded_place(source).filter(|place| place.changes >= record.since)
+        self.recorded_position(source).filter(|position| position.changes >= record.since)
     }
 
-    pub(super) fn sources_in_place(&self) -> BTreeSet<SourceId> {
+    /// The sources whose logs have every change since the view last ran, so that it need not go by
+    /// the clock for them.
+    pub(super) fn fully_logged_sources(&self) -> BTreeSet<SourceId> {
         let sources = self.watched.keys().copied().filter(|_| !self.goes_by_clock());
-        sources.filter(|&it| self.place(it).is_some()).collect()
+        sources.filter(|&it| self.position(it).is_some()).collect()
     }
 
     /// Whether it rewrites all that `late` implies, whatever its sources' logs say.
@@ -65,10 +67,10 @@ impl ViewState<'_> {
     /// Whether the logs of its inputs tell of all that could change the view's rows.
     pub(super) fn knows_every_change(&self) -> bool {
         let holes = &self.project[self.view].query.holes;
-        let in_place = self.sources_in_place();
+        let fully_logged = self.fully_logged_sources();
         let follows_any = holes.iter().any(|it| !it.dependence.follows.is_nothing());
         let is_known = |hole: &Hole| {
-            let is_logged = hole.input.source().is_none_or(|it| in_place.contains(&it));
+            let is_logged = hole.input.source().is_none_or(|it| fully_logged.contains(&it));
             // A view that follows nothing shows its inputs as they were in each period. Like one
             // that may go stale, it takes any change as a reason to write the latest periods.
             if follows_any && !hole.dependence.may_go_stale() {
@@ -113,17 +115,21 @@ impl ViewState<'_> {
         }
     }
 
-    /// Its places once a run of this `kind` has taken on all that it owes, and will write `written`.
-    pub(super) fn places_after(&self, kind: RunKind, written: &Ranges) -> BTreeMap<String, Place> {
-        let place = |source: SourceId| {
+    /// Its positions in the logs, once a run of this `kind` has taken on all that it owes, and will write `written`.
+    pub(super) fn positions_after(
+        &self,
+        kind: RunKind,
+        written: &Ranges,
+    ) -> BTreeMap<String, LogPosition> {
+        let position = |source: SourceId| {
             let protected = self.protected_by(source).difference(written);
-            let recorded = self.recorded_place(source).cloned();
+            let recorded = self.recorded_position(source).cloned();
             let Some(stamp) = self.watched.get(&source).map(|it| it.latest_stamp()) else {
-                return recorded.map(|it| Place { protected, ..it });
+                return recorded.map(|it| LogPosition { protected, ..it });
             };
-            let old = self.place(source);
+            let old = self.position(source);
             if kind == RunKind::Backfill {
-                return old.map(|it| Place { losses: stamp, protected, ..*it }).or(recorded);
+                return old.map(|it| LogPosition { losses: stamp, protected, ..*it }).or(recorded);
             }
             let unwritten = old.filter(|_| written.is_empty());
             let latest = self.latest.get(&source).copied().or(unwritten.and_then(|it| it.latest));
@@ -131,13 +137,13 @@ impl ViewState<'_> {
             let is_whole_table =
                 matches!(self.project[self.view].materialisation, Materialisation::Whole(_));
             let losses = unwritten.filter(|_| is_whole_table).map_or(stamp, |it| it.losses);
-            let new = Place { changes: stamp, losses, protected, latest };
+            let new = LogPosition { changes: stamp, losses, protected, latest };
             // A run with an earlier cut-off has not made up for what came before the first look.
             let is_whole = old.is_some() || self.is_current() || kind == RunKind::FullRefresh;
             if is_whole { Some(new) } else { recorded }
         };
         let sources = self.source_holes().map(|(source, _)| source).unique();
-        sources.filter_map(|it| Some((watch::key(self.project, it), place(it)?))).collect()
+        sources.filter_map(|it| Some((watch::key(self.project, it), position(it)?))).collect()
     }
 
     pub(super) fn unread_changes(
@@ -145,7 +151,8 @@ impl ViewState<'_> {
         source: SourceId,
         hole: &Hole,
     ) -> impl Iterator<Item = &SourceChange> {
-        let read = self.place(source).map(|it| it.changes).or(self.settled).or(self.progress.as_of);
+        let read =
+            self.position(source).map(|it| it.changes).or(self.settled).or(self.progress.as_of);
         let unread = self.watched.get(&source).zip(read).into_iter();
         unread
             .flat_map(|(record, read)| record.changes.after(read))
@@ -158,7 +165,7 @@ impl ViewState<'_> {
         source: SourceId,
         hole: &Hole,
     ) -> impl Fn(&&SourceChange) -> bool + use<> {
-        let latest = self.place(source).and_then(|it| it.latest).filter(|_| hole.reads_latest);
+        let latest = self.position(source).and_then(|it| it.latest).filter(|_| hole.reads_latest);
         move |change| {
             latest.is_none_or(|it| !change.extent.folders.clip(Interval::since(it)).is_empty())
         }

@@ -56,7 +56,7 @@ impl ViewState<'_> {
         begun.skipped = begun.skipped.difference(&changes).union(&skipped);
         begun.incomplete = self.incomplete_after(&plan.window, &skipped);
         let rebuilt = if new_rows.is_some() { &Ranges::new() } else { &changes };
-        begun.watched = self.places_after(kind, rebuilt);
+        begun.watched = self.positions_after(kind, rebuilt);
         begun.stale_lookups = self.stale_lookups_after(kind, rebuilt, &mut warnings);
         begun.copied = self.copied_after(&plan.window, &changes);
         begun.owed_rows = new_rows;
@@ -199,7 +199,7 @@ impl ViewState<'_> {
             last_run: as_of,
             rewritten: self.unread(|_| true),
             loaded_through: self.loaded(),
-            watched: self.sources_in_place(),
+            watched: self.fully_logged_sources(),
         };
         if let Some(settled) = self.settled {
             for (upstream, periods) in plan::rewritten_since(

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Job, Looked, Wish, report};
+use super::{Job, LookRequest, Looked, report};
 use crate::checked::{Source, SourceId};
 use crate::emit::Owner;
 use crate::engine::{Result, Retry};
@@ -19,9 +19,10 @@ impl Job<'_> {
         source: &Source,
         files: &SeenFiles,
         listed: &Ranges,
-        wish: &Wish,
+        request: &LookRequest,
     ) -> bool {
-        listed.covers(&wanted(source, files, wish)) && self.unchecked(source, files, wish).is_none()
+        listed.covers(&wanted(source, files, request))
+            && self.unchecked(source, files, request).is_none()
     }
 
     /// `listed` is absent at the first look of a run.
@@ -30,7 +31,7 @@ impl Job<'_> {
         id: SourceId,
         old: Option<SourceRecord>,
         listed: Option<&Ranges>,
-        wish: &Wish,
+        request: &LookRequest,
     ) -> Result<Looked> {
         let (source, now) = (&self.run.project[id], self.run.session.engine.timer.now());
         let layout = match unless_refused(self.layout(source, now))?.and_then(|it| it) {
@@ -42,10 +43,10 @@ impl Job<'_> {
         let (mut files, last_look) = known.unwrap_or((SeenFiles::new(source, &layout, now), now));
         let due = match listed {
             _ if is_first || files.has_moved(&layout) => None,
-            None => files.due_for_listing(source, wish.first, last_look, now),
+            None => files.due_for_listing(source, request.first, last_look, now),
             Some(_) => Some(Ranges::new()),
         };
-        let mut folders = due.unwrap_or_else(Ranges::all).union(&wanted(source, &files, wish));
+        let mut folders = due.unwrap_or_else(Ranges::all).union(&wanted(source, &files, request));
         if let Some(listed) = listed.filter(|it| it.is_all() || !folders.is_all()) {
             folders = folders.difference(listed);
         }
@@ -65,8 +66,8 @@ impl Job<'_> {
             SourceRecord::new(time_axis(source), Contents::Files(files.clone()), now)
         });
         let has_new_axis = record.resume(time_axis(source), now);
-        let (before, readers) = (files.misplaced.clone(), self.places_in(id));
-        let rechecked = self.recheck_rows(id, &mut files, has_new_axis, wish)?;
+        let (before, readers) = (files.misplaced.clone(), self.reader_positions(id));
+        let rechecked = self.recheck_rows(id, &mut files, has_new_axis, request)?;
         let extents = self.locate_changes(id, &mut files, &changes)?;
         record.log_change(
             rechecked,
@@ -137,13 +138,13 @@ impl Job<'_> {
     }
 }
 
-/// The folders that must be listed for a wish. Only those that have had files can have lost any.
-fn wanted(source: &Source, files: &SeenFiles, wish: &Wish) -> Ranges {
+/// The folders that must be listed for a request. Only those that have had files can have lost any.
+fn wanted(source: &Source, files: &SeenFiles, request: &LookRequest) -> Ranges {
     match files.dated_hull(source) {
-        Some(known) if !wish.folders.covers(&known.into()) => {
-            source.listing_grain().cover_all(&wish.folders.clip(known))
+        Some(known) if !request.folders.covers(&known.into()) => {
+            source.listing_grain().cover_all(&request.folders.clip(known))
         }
-        _ if wish.folders.is_empty() => Ranges::new(),
+        _ if request.folders.is_empty() => Ranges::new(),
         _ => Ranges::all(),
     }
 }

@@ -9,7 +9,7 @@ use crate::plan::{IcebergQuestion, Question, SnapshotPair};
 use crate::state::time_axis;
 use crate::time::{Duration, Grain, Instant, Ranges};
 use crate::watch::iceberg::{self, ChangedRows, IcebergTable};
-use crate::watch::snapshots::{Gap, Position, RowCounts, Snapshots, Stretch};
+use crate::watch::snapshots::{CommitRange, HistoryGap, Position, RowCounts, Snapshots};
 use crate::watch::{Contents, Extent, SourceRecord, Tracking};
 
 /// The most bytes of paths in one query, which keeps it well below Athena's limit on a statement.
@@ -19,7 +19,8 @@ const MOST_FILES: usize = 1000;
 /// By how much the clock of a table's writer may be ahead of S3's.
 const CLOCK_SKEW: Duration = Duration::MINUTE;
 
-type Told = std::result::Result<ChangedRows, Gap>;
+/// The rows that have changed, or why they cannot be found.
+type Diff = std::result::Result<ChangedRows, HistoryGap>;
 
 struct IcebergLook<'a> {
     job: &'a Job<'a>,
@@ -70,7 +71,7 @@ impl IcebergLook<'_> {
             table.note_days(&self.days(&table, Ranges::all())?);
         }
         let Findings { change, loss } = self.compare(&mut table, &snapshots, seen)?;
-        let readers = self.job.places_in(self.id);
+        let readers = self.job.reader_positions(self.id);
         record.log_change(change.0, change.1, &readers);
         record.log_loss(loss.0, loss.1, &readers);
         record.contents = Contents::Iceberg(table);
@@ -91,12 +92,12 @@ impl IcebergLook<'_> {
             return Ok(Findings { change, ..Findings::default() });
         };
         let rows = match snapshots.since(seen, self.read_until()?) {
-            Ok(stretches) => self.changed_rows(&stretches, seen)?,
+            Ok(ranges) => self.changed_rows(&ranges, seen)?,
             Err(gap) => Err(gap),
         };
         let rows = match rows {
             Ok(rows) => rows,
-            Err(gap) => return self.assume_more(table, gap),
+            Err(gap) => return self.assume_all_changed(table, gap),
         };
         let mut changed = table.take_rows(self.source, &rows, self.now);
         let back =
@@ -108,7 +109,7 @@ impl IcebergLook<'_> {
     }
 
     /// Any row may differ. But a day that has none now was not seen to be emptied on purpose.
-    fn assume_more(&self, table: &mut IcebergTable, gap: Gap) -> Result<Findings> {
+    fn assume_all_changed(&self, table: &mut IcebergTable, gap: HistoryGap) -> Result<Findings> {
         let (days, lost) = self.survey(table)?;
         self.job.run.session.observer.warn(&report::gap(self.source, gap));
         Ok(Findings {
@@ -124,21 +125,21 @@ impl IcebergLook<'_> {
         Ok((days, lost))
     }
 
-    fn changed_rows(&self, stretches: &[Stretch], seen: Position) -> Result<Told> {
+    fn changed_rows(&self, ranges: &[CommitRange], seen: Position) -> Result<Diff> {
         let mut all = ChangedRows::default();
-        if stretches.is_empty() {
+        if ranges.is_empty() {
             return Ok(Ok(all));
         }
         let Some(tracking) = Tracking::of(self.source) else {
             return Ok(Ok(ChangedRows::anywhere()));
         };
         let likely = self.likely_times(&tracking, seen)?;
-        for stretch in stretches {
-            match self.rows_of(stretch, &tracking, &likely) {
+        for range in ranges {
+            match self.rows_of(range, &tracking, &likely) {
                 Ok(Some(rows)) => all = all.plus(&rows),
-                Ok(None) => return Ok(Err(Gap::Expired)),
+                Ok(None) => return Ok(Err(HistoryGap::Expired)),
                 Err(error) if error.problem.message.contains("COLUMN_NOT_FOUND") => {
-                    return Ok(Err(Gap::NoTimeColumn));
+                    return Ok(Err(HistoryGap::NoTimeColumn));
                 }
                 Err(error) => return Err(error),
             }
@@ -159,24 +160,24 @@ impl IcebergLook<'_> {
     /// Nothing, if that would take a snapshot which has expired.
     fn rows_of(
         &self,
-        stretch: &Stretch,
+        range: &CommitRange,
         tracking: &Tracking,
         likely: &Ranges,
     ) -> Result<Option<ChangedRows>> {
         let rows_in = |pair| {
             let rows = self.ask(IcebergQuestion::ChangedRows(pair), usize::MAX)?;
-            understood(ChangedRows::parse(tracking, &rows))
+            require_parsed(ChangedRows::parse(tracking, &rows))
         };
-        let is_complete = |found: RowCounts| Some(found) == stretch.at_most;
-        let mut pair = stretch.pair(stretch.at_most.map_or(Ranges::all(), |_| likely.clone()));
-        if stretch.only_appends && stretch.at_most.is_some() {
-            let recent = SnapshotPair { written_after: Some(stretch.since), ..pair.clone() };
+        let is_complete = |found: RowCounts| Some(found) == range.at_most;
+        let mut pair = range.pair(range.at_most.map_or(Ranges::all(), |_| likely.clone()));
+        if range.only_appends && range.at_most.is_some() {
+            let recent = SnapshotPair { written_after: Some(range.since), ..pair.clone() };
             let found = unless_refused(rows_in(recent))?.ok();
             if found.as_ref().is_some_and(|it| is_complete(it.counts)) {
                 return Ok(found);
             }
         }
-        if stretch.before.is_none() {
+        if range.before.is_none() {
             return Ok(None);
         }
         let mut files = self.changed_files(&pair)?;
@@ -193,7 +194,7 @@ impl IcebergLook<'_> {
     /// Nothing, if one query cannot name them all.
     fn changed_files(&self, pair: &SnapshotPair) -> Result<Option<(Vec<String>, RowCounts)>> {
         let rows = self.ask(IcebergQuestion::ChangedFiles(pair.clone()), MOST_FILES + 1)?;
-        let (files, counts) = understood(iceberg::changed_files(&rows))?;
+        let (files, counts) = require_parsed(iceberg::changed_files(&rows))?;
         // Each snapshot has the list.
         let bytes = 2 * files.iter().map(String::len).sum::<usize>();
         Ok((files.len() <= MOST_FILES && bytes <= PATH_BYTES).then_some((files, counts)))
@@ -208,7 +209,7 @@ impl IcebergLook<'_> {
     }
 
     fn snapshots(&self) -> Result<Snapshots> {
-        understood(Snapshots::parse(&self.ask(IcebergQuestion::Snapshots, usize::MAX)?))
+        require_parsed(Snapshots::parse(&self.ask(IcebergQuestion::Snapshots, usize::MAX)?))
     }
 
     /// No period that counts as written has read a later commit: a view saves its entry after each.
@@ -231,7 +232,7 @@ impl IcebergLook<'_> {
     }
 }
 
-fn understood<T>(answer: Option<T>) -> Result<T> {
+fn require_parsed<T>(answer: Option<T>) -> Result<T> {
     let message = "Athena's answer about its snapshots has an unknown form";
     answer.ok_or_else(|| Error::new(codes::QUERY_FAILED, message))
 }

@@ -40,7 +40,7 @@ pub struct Watch {
 
 /// What a view needs of a look, beyond what every look does.
 #[derive(Debug, Clone)]
-struct Wish {
+struct LookRequest {
     /// To be listed.
     folders: Ranges,
     /// The first folder that it reads.
@@ -63,12 +63,12 @@ impl Job<'_> {
                 self.note_unwatched(&format!("{}: `{}`", self.name(), declared.name.value), why);
             } else if declared.watch {
                 let first = first_folder_read(state, source);
-                let wish = Wish {
+                let request = LookRequest {
                     folders: if is_thorough { Ranges::all() } else { Ranges::new() },
                     first,
                     checks_rows: is_build && first.is_some(),
                 };
-                state.watched.extend(self.look(source, &wish)?.map(|it| (source, it)));
+                state.watched.extend(self.look(source, &request)?.map(|it| (source, it)));
                 if state.is_new_to(source) && !is_build {
                     self.run.session.observer.note(&format!(
                         "{}: `{}` is watched from now on; `pipec verify` finds any earlier change beyond `late`",
@@ -90,7 +90,8 @@ impl Job<'_> {
             let read = holes.map(|(_, hole)| plan.scan(self.run.project, hole).folders);
             let folders =
                 read.fold(Ranges::new(), |all, it| all.union(&it.unwrap_or_else(Ranges::all)));
-            let after = self.look(source, &Wish { folders, first: None, checks_rows: false })?;
+            let after =
+                self.look(source, &LookRequest { folders, first: None, checks_rows: false })?;
             has_news |= after.as_ref().is_none_or(|it| it.latest_stamp() != before.latest_stamp());
             state.watched.remove(&source);
             state.watched.extend(after.map(|it| (source, it)));
@@ -125,11 +126,11 @@ impl Job<'_> {
     }
 
     /// Nothing, if the source cannot be watched.
-    fn look(&self, id: SourceId, wish: &Wish) -> Result<Option<Arc<SourceRecord>>> {
+    fn look(&self, id: SourceId, request: &LookRequest) -> Result<Option<Arc<SourceRecord>>> {
         let (source, session) = (&self.run.project[id], self.run.session);
         let mut watch = locked(&self.run.watches[id.0]);
         let is_enough = |(record, _): &(Arc<SourceRecord>, _)| {
-            record.files().is_none_or(|it| self.has_seen_enough(source, it, &watch.listed, wish))
+            record.files().is_none_or(|it| self.has_seen_enough(source, it, &watch.listed, request))
         };
         if watch.unwatchable.is_none() && !watch.seen.as_ref().is_some_and(is_enough) {
             let url = session.places.watched(&watch::key(self.run.project, id));
@@ -141,7 +142,7 @@ impl Job<'_> {
             let listed = watch.seen.as_ref().map(|_| &watch.listed);
             let looked = match source.declared.is_iceberg {
                 true => self.look_at_iceberg(id, old)?,
-                false => self.look_at_files(id, old, listed, wish)?,
+                false => self.look_at_files(id, old, listed, request)?,
             };
             match looked {
                 Ok((record, listed)) => {
@@ -180,7 +181,7 @@ impl Job<'_> {
     }
 
     /// How far each reader of the source has read its logs.
-    fn places_in(&self, source: SourceId) -> Vec<Stamp> {
+    fn reader_positions(&self, source: SourceId) -> Vec<Stamp> {
         let (project, key) = (self.run.project, watch::key(self.run.project, source));
         let stamps = |it: &Progress| it.watched.get(&key).map(|it| [it.changes, it.losses]);
         let views = project.views.iter().filter(|it| !it.is_deferred);

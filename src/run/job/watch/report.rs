@@ -9,7 +9,7 @@ use crate::diagnostic::catalog::run::{CHANGES_UNKNOWN, MISPLACED_ROWS, MISPLACED
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::MisplacedRows;
 use crate::time::{Grain, Moment, Ranges};
-use crate::watch::snapshots::{Gap, Position, RowCounts};
+use crate::watch::snapshots::{HistoryGap, Position, RowCounts};
 use crate::watch::{ChangeKind, FolderChange, Misplaced, SeenFiles};
 
 /// How many folders or files a phrase names.
@@ -51,20 +51,20 @@ pub fn commits(RowCounts { added, removed }: RowCounts, position: Option<Positio
     what + &snapshot.unwrap_or_default()
 }
 
-pub fn lost_days(days: &Ranges, gap: Gap) -> String {
+pub fn lost_days(days: &Ranges, gap: HistoryGap) -> String {
     match days.hull().is_some_and(|it| it.is_bounded()) {
         true => format!("lost the rows of {}: {gap}", Grain::Day.label_all(days)),
         false => format!("lost its rows: {gap}"),
     }
 }
 
-pub fn gap(source: &Source, gap: Gap) -> Diagnostic {
+pub fn gap(source: &Source, gap: HistoryGap) -> Diagnostic {
     let name = &source.declared.name;
     let message = format!("what changed in `{}` cannot be told: {gap}", name.value);
     let problem = Diagnostic::new(CHANGES_UNKNOWN, message)
         .at(name.span, "every day that has rows counts as changed");
     match gap {
-        Gap::Expired => {
+        HistoryGap::Expired => {
             problem.help("keep its snapshots for longer than the time between two runs")
         }
         _ => problem,

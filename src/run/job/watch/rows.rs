@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Job, Wish};
+use super::{Job, LookRequest};
 use crate::checked::{Input, Source, SourceId};
 use crate::engine::Result;
 use crate::model::MisplacedRows;
@@ -66,15 +66,16 @@ impl Job<'_> {
         id: SourceId,
         files: &mut SeenFiles,
         has_new_axis: bool,
-        wish: &Wish,
+        request: &LookRequest,
     ) -> Result<Extent> {
         let (source, checked_from) = (&self.run.project[id], files.checked_from);
         let (mut suspects, mut extents): (Vec<_>, Vec<_>) =
             files.adopt_promises(source, has_new_axis).into_iter().unzip();
-        let first = wish.first.filter(|_| wish.checks_rows).into_iter().chain([checked_from]).min();
-        let wish = Wish { first, checks_rows: true, folders: Ranges::new() };
+        let first =
+            request.first.filter(|_| request.checks_rows).into_iter().chain([checked_from]).min();
+        let request = LookRequest { first, checks_rows: true, folders: Ranges::new() };
         if let Some((tracking, unchecked)) =
-            tracking(source).zip(self.unchecked(source, files, &wish))
+            tracking(source).zip(self.unchecked(source, files, &request))
         {
             let folders = files.with_files().filter(|it| *it != UNDATED && unchecked.contains(*it));
             let found = self.whole_folders(id, &folders.collect_vec(), false)?.into_iter();
@@ -92,16 +93,16 @@ impl Job<'_> {
         Ok(Extent { only_adds: !has_new_axis, ..extents.into_iter().collect() })
     }
 
-    /// The folders whose rows have yet to be checked, for this wish. A dry run spares that scan.
+    /// The folders whose rows have yet to be checked, for this request. A dry run spares that scan.
     pub(super) fn unchecked(
         &self,
         source: &Source,
         files: &SeenFiles,
-        wish: &Wish,
+        request: &LookRequest,
     ) -> Option<Interval> {
         let first = match source.declared.misplaced_rows {
             MisplacedRows::Include => Moment::MIN,
-            _ => source.watched_folder(Some(wish.first.filter(|_| wish.checks_rows)?)),
+            _ => source.watched_folder(Some(request.first.filter(|_| request.checks_rows)?)),
         };
         let has_promises = tracking(source).is_some() && source.declared.folders.is_some();
         Some(Interval::new(first, files.checked_from))
