@@ -20,7 +20,7 @@ pub enum Ownership {
     /// its record is lost.
     Unrecorded,
     /// The same, but it does not fit, for this reason.
-    UnrecordedMisfit(String),
+    UnrecordedMismatch(String),
     Foreign,
 }
 
@@ -52,7 +52,7 @@ pub fn ownership(
                 }
                 why => why,
             };
-            why.map_or(Ownership::Unrecorded, Ownership::UnrecordedMisfit)
+            why.map_or(Ownership::Unrecorded, Ownership::UnrecordedMismatch)
         }
         _ => Ownership::Foreign,
     }
@@ -137,7 +137,7 @@ pub fn unclaimed(name: &Name, table: &TableName, options: &RunOptions) -> Diagno
     ))
 }
 
-pub fn misfit(name: &Name, why: &str, kind: TableKind, options: &RunOptions) -> Diagnostic {
+pub fn mismatch(name: &Name, why: &str, kind: TableKind, options: &RunOptions) -> Diagnostic {
     let message = format!("`{}` has no record of how it was built, and {why}", name.value);
     let run = options.command_for(name);
     let (code, help) = match kind {

@@ -41,8 +41,9 @@ pub fn check(
     };
     let source = &scope.tables.checked[source].declared;
     let earlier = problems.len();
-    problems
-        .extend(draft.columns.iter().filter_map(|column| misfit(column, &known.table, name.span)));
+    problems.extend(
+        draft.columns.iter().filter_map(|column| mismatch(column, &known.table, name.span)),
+    );
     problems.extend(source.promises.retention.map(|retention| {
         invalid(
             format!("the files of `{}` expire", name.value),
@@ -69,7 +70,7 @@ pub fn check(
     Some((History { before, query }, start))
 }
 
-fn misfit(column: &Column, source: &Table, named_at: Span) -> Option<Diagnostic> {
+fn mismatch(column: &Column, source: &Table, named_at: Span) -> Option<Diagnostic> {
     let Some(old) = source.columns.iter().find(|old| old.name == column.name) else {
         let problem = invalid(
             format!("`{}` has no column `{}`", source.name, column.name),

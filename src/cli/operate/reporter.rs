@@ -25,14 +25,14 @@ pub struct Reporter<'a> {
     /// Hidden unless standard error is a terminal.
     screen: MultiProgress,
     bars: Mutex<BTreeMap<Input, ProgressBar>>,
-    heard: Mutex<Heard>,
+    observed: Mutex<Observed>,
     /// Whether nothing is really written.
     is_dry: bool,
 }
 
 /// What a command says more about when it has finished.
 #[derive(Default)]
-pub struct Heard {
+pub struct Observed {
     /// The plans that have begun to replace rows, whether or not they finished.
     pub rewrites: Vec<ViewPlan>,
     /// Only in a dry run.
@@ -45,13 +45,13 @@ impl<'a> Reporter<'a> {
             loaded,
             screen: MultiProgress::new(),
             bars: Mutex::default(),
-            heard: Mutex::default(),
+            observed: Mutex::default(),
             is_dry,
         }
     }
 
-    pub fn into_heard(self) -> Heard {
-        self.heard.into_inner().unwrap_or_else(PoisonError::into_inner)
+    pub fn into_observed(self) -> Observed {
+        self.observed.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn bars(&self) -> MutexGuard<'_, BTreeMap<Input, ProgressBar>> {
@@ -77,7 +77,7 @@ impl Observer for Reporter<'_> {
     }
 
     fn rewriting(&self, plan: &ViewPlan) {
-        locked(&self.heard).rewrites.push(plan.clone());
+        locked(&self.observed).rewrites.push(plan.clone());
     }
 
     fn exported(&self, export: &str, folder: &str) {
@@ -88,7 +88,7 @@ impl Observer for Reporter<'_> {
 
     fn stepped(&self, subject: Input, step: &Step) {
         if self.is_dry {
-            locked(&self.heard).steps.entry(subject).or_default().push(step.kind());
+            locked(&self.observed).steps.entry(subject).or_default().push(step.kind());
         } else if let Some(bar) = self.bars().get(&subject) {
             // Retries and a refresh's swap take steps that were not counted.
             bar.update(|state| state.set_len(state.len().unwrap_or(0).max(state.pos() + 1)));

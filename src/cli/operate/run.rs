@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::args::Run;
-use super::reporter::{Heard, Reporter};
+use super::reporter::{Observed, Reporter};
 use super::shared::{self, bytes, label};
 use super::spice;
 use crate::checked::{Checked, Input};
@@ -35,7 +35,7 @@ pub fn run(args: &Run) -> Result {
     }
     let reports =
         shared::on_aws(&loaded, |engine| run::run(engine, project, &options, &runner, &reporter))?;
-    let (Heard { rewrites, steps }, elapsed) = (reporter.into_heard(), started.elapsed());
+    let (Observed { rewrites, steps }, elapsed) = (reporter.into_observed(), started.elapsed());
     let full_refreshes =
         spice::full_refreshes(project, &options.request, &rewrites, &runner.run_id, elapsed);
 

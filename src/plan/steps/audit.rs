@@ -52,7 +52,7 @@ impl Protocol<'_> {
         keys: Option<&StagedKeys>,
     ) -> Vec<TableStep> {
         let beside = match (attempt.batch.periods(), keys) {
-            _ if self.is_aside => KeptRows::None,
+            _ if self.is_full_refresh => KeptRows::None,
             (Some(periods), _) => KeptRows::InPeriods {
                 stored: Ranges::all().difference(&periods.into()),
                 outdated: self.plan.window.clip(Interval::since(periods.end)),

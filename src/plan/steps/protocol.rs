@@ -26,7 +26,7 @@ pub struct Protocol<'a> {
     /// False while a full refresh builds the rows of a table that has yet to be made.
     pub(super) has_table: bool,
     /// Whether its batches are a full refresh's, which replace all of the table's rows at the end.
-    pub(super) is_aside: bool,
+    pub(super) is_full_refresh: bool,
 }
 
 /// One try at writing one batch. No two of a run share a staging table or a folder.
@@ -72,7 +72,7 @@ pub struct BatchSteps {
 impl<'a> Protocol<'a> {
     pub fn new(project: &'a Checked, plan: &'a ViewPlan, run_id: &'a str) -> Self {
         let layout = TableLayout::of(&project[plan.view]).expect("only a stored view has a plan");
-        Protocol { project, plan, layout, run_id, has_table: true, is_aside: false }
+        Protocol { project, plan, layout, run_id, has_table: true, is_full_refresh: false }
     }
 
     pub fn layout(&self) -> &TableLayout<'a> {

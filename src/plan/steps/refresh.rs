@@ -44,7 +44,7 @@ struct ShadowTable {
 impl<'a> FullRefresh<'a> {
     /// `first_run` is the id of the run that began the refresh.
     pub fn new(mut protocol: Protocol<'a>, old: OldTable, first_run: &str) -> Self {
-        (protocol.has_table, protocol.is_aside) = (matches!(old, OldTable::Kept(_)), true);
+        (protocol.has_table, protocol.is_full_refresh) = (matches!(old, OldTable::Kept(_)), true);
         let layout = &protocol.layout;
         let shadow = (layout.stored.storage.kind == StorageKind::Iceberg).then(|| {
             let (mut place, retired) = TablePlace::of_shadow(layout, first_run);

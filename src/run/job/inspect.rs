@@ -29,7 +29,7 @@ impl Job<'_> {
         let may_replace = options.on_change == OnChange::FullRefresh;
         let replace = |why: &str, state: &mut ViewState| {
             if !may_replace || (table.kind != TableKind::Hive && !options.take_over) {
-                return Err(ownership::misfit(&view.name, why, table.kind, options));
+                return Err(ownership::mismatch(&view.name, why, table.kind, options));
             }
             state.adopt();
             state.progress.refresh = Some(RefreshScope::Table);
@@ -64,8 +64,8 @@ impl Job<'_> {
                 }
                 None => state.adopt(),
             },
-            Ownership::UnrecordedMisfit(why) => replace(&why, state)?,
-            Ownership::Foreign => match self.run.former_home(view, &table) {
+            Ownership::UnrecordedMismatch(why) => replace(&why, state)?,
+            Ownership::Foreign => match self.run.former_record(view, &table) {
                 Some((_, progress))
                     if progress.project.as_ref() == Some(&self.run.project.settings.name) =>
                 {

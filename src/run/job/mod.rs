@@ -156,7 +156,7 @@ impl Job<'_> {
             };
             match result {
                 Err(error) if step.kind().is_upkeep() && !error.ends_the_run() => {
-                    self.get_past(step, error)?
+                    self.survive_upkeep_failure(step, error)?
                 }
                 result => result?,
             }
@@ -166,7 +166,7 @@ impl Job<'_> {
     }
 
     /// The rows have been written, so a failure to tidy up does not fail the view.
-    fn get_past(&self, step: &Step, error: Error) -> Result<()> {
+    fn survive_upkeep_failure(&self, step: &Step, error: Error) -> Result<()> {
         // OPTIMIZE is reported to refuse some filters.
         if let Step::Table(view, TableStep::Compact(table, Batch::Periods(_))) = step {
             return self

@@ -10,7 +10,7 @@ use crate::state::{Progress, RecordEntry};
 
 impl Run<'_> {
     /// If the project's `location` has moved, `table` lies below the old one, and so does its record.
-    pub(super) fn former_home(
+    pub(super) fn former_record(
         &self,
         view: &View,
         table: &CatalogTable,
@@ -40,7 +40,7 @@ impl Run<'_> {
         for view in self.project.views.iter().filter(|it| it.stored().is_some() && !it.is_deferred)
         {
             let table = self.session.engine.catalog.table(&view.table)?;
-            let Some((places, progress)) = table.and_then(|table| self.former_home(view, &table))
+            let Some((places, progress)) = table.and_then(|table| self.former_record(view, &table))
             else {
                 continue;
             };

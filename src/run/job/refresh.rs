@@ -19,7 +19,8 @@ use crate::run::receipt::Receipt;
 use crate::state::{Progress, RefreshScope, StagedBatch, StagedFolder, ViewState};
 use crate::time::Ranges;
 
-struct Aside<'a> {
+/// Builds batches in staging folders or a shadow table, and records each one that is built.
+struct RefreshWriter<'a> {
     job: &'a Job<'a>,
     refresh: &'a FullRefresh<'a>,
     /// False if the record has no entry for the table, or one that the run had to set aside.
@@ -29,7 +30,7 @@ struct Aside<'a> {
     built: Vec<(Batch, Option<String>)>,
 }
 
-impl BatchWriter for Aside<'_> {
+impl BatchWriter for RefreshWriter<'_> {
     fn steps(&self, batch: Batch, index: usize, retry: u32) -> BatchSteps {
         self.refresh.batch(batch, index, retry)
     }
@@ -51,7 +52,7 @@ impl BatchWriter for Aside<'_> {
     }
 }
 
-impl Aside<'_> {
+impl RefreshWriter<'_> {
     /// The rest of the record goes on telling of the old table.
     fn save(&self, begun: &Progress) -> Result<()> {
         match self.job.run.record.progress(&self.job.entry()).filter(|_| self.is_recorded) {
@@ -84,22 +85,22 @@ impl Job<'_> {
         let is_recorded = begun.staged.is_some() && self.can_record_batches(state, &first_run);
         let earlier = state.progress.staged.as_ref().filter(|it| it.run == first_run);
         let left_before = earlier.map(|it| it.left()).unwrap_or_default();
-        let mut aside = Aside { job: self, refresh, is_recorded, left_before, built };
+        let mut writer = RefreshWriter { job: self, refresh, is_recorded, left_before, built };
         self.tell_of_resuming(state, begun);
 
-        aside.save(begun)?;
+        writer.save(begun)?;
         if table.is_none() {
             self.create_databases()?;
         }
         self.carry_out(refresh.prepare())?;
-        if let left @ 1.. = self.each_batch(plan, &mut aside, begun)? {
+        if let left @ 1.. = self.each_batch(plan, &mut writer, begun)? {
             return Ok((left, None));
         }
-        let (audits, clean_up) = refresh.audit_together(&aside.built);
+        let (audits, clean_up) = refresh.audit_together(&writer.built);
         self.carry_out(&audits).inspect_err(|_| self.abandon(&clean_up))?;
         self.carry_out(&clean_up)?;
         self.save_progress(begun)?;
-        self.carry_out(refresh.switch_over(&aside.built))?;
+        self.carry_out(refresh.switch_over(&writer.built))?;
         if refresh.may_leave_partitions() {
             self.carry_out(refresh.drop_leftovers(self.partitions(plan.view)?))?;
         }

@@ -23,12 +23,12 @@ impl Job<'_> {
     pub(super) fn update_table(&self, view: ViewId) -> Result<Outcome> {
         let state = self.run.state_of(view).expect("the view is stored");
         let merged = state.fingerprint.is_iceberg().then_some(self.run.project[view].columns.len());
-        self.take_turn(state)
-            .map_err(|error| suspect_width(error, merged))
+        self.decide_and_write(state)
+            .map_err(|error| hint_at_width(error, merged))
             .inspect_err(|error| self.record_failure(error))
     }
 
-    fn take_turn(&self, mut state: ViewState) -> Result<Outcome> {
+    fn decide_and_write(&self, mut state: ViewState) -> Result<Outcome> {
         let super::Run { project, run_id, session, .. } = *self.run;
         let view = &project[state.view];
         if let Some(obstacle) = state.wait() {
@@ -226,7 +226,7 @@ impl Job<'_> {
 }
 
 /// `merged` is the number of columns of a table that is written by MERGE.
-fn suspect_width(error: Error, merged: Option<usize>) -> Error {
+fn hint_at_width(error: Error, merged: Option<usize>) -> Error {
     let is_unexplained = error.is(codes::QUERY_FAILED) && error.problem.help.is_none();
     match merged.filter(|&columns| is_unexplained && columns > WIDEST_MERGE) {
         Some(columns) => error.help(format!(
@@ -244,7 +244,7 @@ mod tests {
     #[test]
     fn only_a_wide_iceberg_table_is_suspected_of_its_width() {
         let has_help = |merged| {
-            suspect_width(Error::new(codes::QUERY_FAILED, "no"), merged).problem.help.is_some()
+            hint_at_width(Error::new(codes::QUERY_FAILED, "no"), merged).problem.help.is_some()
         };
         assert_eq!([None, Some(325), Some(350)].map(has_help), [false, false, true]);
     }

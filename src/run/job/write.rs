@@ -14,7 +14,7 @@ use crate::run::receipt::Receipt;
 use crate::state::Progress;
 use crate::time::Ranges;
 
-struct InPlace<'a> {
+struct InPlaceWriter<'a> {
     job: &'a Job<'a>,
     protocol: Protocol<'a>,
     has_table: bool,
@@ -25,7 +25,7 @@ struct InPlace<'a> {
     left_before: Ranges,
 }
 
-impl BatchWriter for InPlace<'_> {
+impl BatchWriter for InPlaceWriter<'_> {
     fn steps(&self, batch: Batch, index: usize, retry: u32) -> BatchSteps {
         let listed = self.visible.as_ref().zip(self.protocol.layout().period_names(batch));
         let is_new = !self.has_table
@@ -83,7 +83,7 @@ impl Job<'_> {
         let (has_table, left) = (table.is_some(), plan.window.clone());
         self.each_batch(
             plan,
-            &mut InPlace { job: self, protocol, has_table, visible, left, left_before },
+            &mut InPlaceWriter { job: self, protocol, has_table, visible, left, left_before },
             progress,
         )
     }

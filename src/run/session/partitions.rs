@@ -19,7 +19,7 @@ impl Worker<'_> {
             return Ok(false);
         }
         // A network that reaches Athena need not reach Glue, so any failure to read counts.
-        let hindrance = match self.storage_of(view) {
+        let cause = match self.storage_of(view) {
             Err(error) if error.ends_the_run() => return Err(error),
             Err(error) => error,
             Ok(storage) => match self.point(&storage, view, pointing) {
@@ -28,7 +28,7 @@ impl Worker<'_> {
             },
         };
         if session.give_up_glue() {
-            session.observer.fell_back(&hindrance);
+            session.observer.fell_back(&cause);
         }
         Ok(false)
     }

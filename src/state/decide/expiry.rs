@@ -82,10 +82,10 @@ impl ViewState<'_> {
         // A file that lands among expired ones must not hold up every later period.
         let seen = window.reasons.iter().filter(|it| matches!(it.cause, WindowCause::Seen { .. }));
         let seen: Ranges = seen.flat_map(|reason| reason.periods.iter()).collect();
-        let needed = expired.difference(&self.dispensable(kind)).difference(&seen);
+        let needed = expired.difference(&self.skippable(kind)).difference(&seen);
         let refusal =
             today.refuse_expired(&needed).err().or_else(|| self.refuse_irreplaceable(&needed));
-        refusal.map_or(Ok(()), |problem| Err(self.with_way_out(problem, due, kind)))?;
+        refusal.map_or(Ok(()), |problem| Err(self.with_remedy(problem, due, kind)))?;
         let work = if kind == RunKind::FirstBuild { "the first build" } else { "this run" };
         let news = expired.difference(&self.progress.skipped);
         warnings.extend(today.warn_of_leaving_out(&news, work));
@@ -119,7 +119,7 @@ impl ViewState<'_> {
     }
 
     /// The periods that may be left out if they have expired.
-    fn dispensable(&self, kind: RunKind) -> Ranges {
+    fn skippable(&self, kind: RunKind) -> Ranges {
         let progress = &self.progress;
         // Nothing has been promised of any period until a run has succeeded on loaded sources.
         let is_beginning =
@@ -136,7 +136,7 @@ impl ViewState<'_> {
         }
     }
 
-    fn with_way_out(&self, problem: Diagnostic, due: &Due, kind: RunKind) -> Diagnostic {
+    fn with_remedy(&self, problem: Diagnostic, due: &Due, kind: RunKind) -> Diagnostic {
         let run = self.options.command_for(&self.project[self.view].name);
         let first_kept = self.expired().hull().map_or(Moment::MIN, |expired| expired.end);
         let delete = format!("to delete those periods, set `start: \"{first_kept}\"`");

@@ -44,7 +44,7 @@ pub struct ViewState<'a> {
     /// Taken for granted until the catalog has been asked. A plain view is none.
     pub has_table: bool,
     /// How the real table differs from what the view needs, once the catalog has been asked.
-    pub misfit: Option<String>,
+    pub mismatch: Option<String>,
     /// Whether the real table has columns or rows that only replacing it would remove.
     pub has_leftovers: bool,
     /// If its inputs have changed: the instant up to which the former ones had been read.
@@ -84,7 +84,7 @@ impl<'a> ViewState<'a> {
             settled: former::settled_before_change(project, view, &progress, &recorded),
             progress,
             has_table: true,
-            misfit: None,
+            mismatch: None,
             has_leftovers: false,
             upstreams,
             watched: BTreeMap::new(),
@@ -116,12 +116,12 @@ impl<'a> ViewState<'a> {
                 _ => "has not been built",
             };
             let is_deferred = !std::ptr::eq(builder, self.project);
-            let way_out = if is_deferred {
+            let remedy = if is_deferred {
                 ", by production's record; select it to build it here"
             } else {
                 ""
             };
-            Some(format!("`{}` {why}{way_out}", upstream.name.value))
+            Some(format!("`{}` {why}{remedy}", upstream.name.value))
         })
     }
 

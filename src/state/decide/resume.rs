@@ -19,12 +19,12 @@ impl ViewState<'_> {
     ) -> StagedRefresh {
         let (run, resumed, may_differ, batches) = match self.resumable(window) {
             None => (self.run_id.to_owned(), 0, false, Vec::new()),
-            Some((aside, mut earlier)) => {
-                earlier.forget(&aside.out_of_date().union(&self.backfilled()));
+            Some((as_staged, mut earlier)) => {
+                earlier.forget(&as_staged.out_of_date().union(&self.backfilled()));
                 let rebuilt = window.difference(&earlier.built());
                 begun.stale_lookups =
-                    aside.stale_lookups_after(RunKind::FullRefresh, &rebuilt, warnings);
-                let may_differ = earlier.may_differ || !aside.equals_a_new_start();
+                    as_staged.stale_lookups_after(RunKind::FullRefresh, &rebuilt, warnings);
+                let may_differ = earlier.may_differ || !as_staged.equals_a_new_start();
                 (earlier.run, earlier.resumed.saturating_add(1), may_differ, earlier.batches)
             }
         };
@@ -60,10 +60,10 @@ impl ViewState<'_> {
             && earlier.window.difference(window).is_empty()
             && self.audits().is_subset(&earlier.audits);
         let progress = Progress { unfinished: earlier.left(), ..earlier.progress.clone() };
-        let aside = ViewState { progress, settled: None, ..self.clone() };
+        let as_staged = ViewState { progress, settled: None, ..self.clone() };
         let is_wanted =
-            !earlier.is_asked_again || (!earlier.may_differ && aside.equals_a_new_start());
-        (is_the_same && is_wanted).then(|| (aside, earlier.clone()))
+            !earlier.is_asked_again || (!earlier.may_differ && as_staged.equals_a_new_start());
+        (is_the_same && is_wanted).then(|| (as_staged, earlier.clone()))
     }
 
     /// Whether following the logs gives all that building every period again would.

@@ -9,8 +9,8 @@ use crate::state::{Change, OnChange, RefreshScope, fit, ownership};
 impl ViewState<'_> {
     pub fn change(&self) -> Option<Change> {
         let change = Change::since(self.project, self.view, &self.progress, &self.fingerprint);
-        let Some(misfit) = &self.misfit else { return change };
-        Some(change.unwrap_or_default().and_misfit(misfit))
+        let Some(mismatch) = &self.mismatch else { return change };
+        Some(change.unwrap_or_default().and_mismatch(mismatch))
     }
 
     /// Takes note of how the table that the record tells of differs from the view.
@@ -19,7 +19,7 @@ impl ViewState<'_> {
         let lost = recorded
             .filter(|name| layout.names().any(|it| it == *name))
             .find(|name| !table.has_column(name));
-        self.misfit = fit::view_conflict(table, layout)
+        self.mismatch = fit::view_conflict(table, layout)
             .or(lost.map(|name| format!("its table has lost the column `{name}`")));
         self.has_leftovers =
             table.columns.iter().any(|(name, _)| layout.names().all(|it| it != name));

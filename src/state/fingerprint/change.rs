@@ -63,7 +63,7 @@ impl Change {
 
     /// With a difference of the real table's, which only replacing the table mends.
     #[must_use]
-    pub fn and_misfit(mut self, what: &str) -> Change {
+    pub fn and_mismatch(mut self, what: &str) -> Change {
         if !self.needs_new_table() {
             self.note(Remedy::Table, what);
         }
@@ -118,7 +118,7 @@ impl Change {
             self.note(Remedy::Table, "the order of its columns changed");
         }
         for (name, ty) in new.columns.iter().filter(|(name, _)| !old_types.contains_key(name)) {
-            match hindrance_to_adding(ty, new) {
+            match obstacle_to_adding(ty, new) {
                 Some(why) => self.note(Remedy::Table, format!("column `{name}` was added, {why}")),
                 None => self.note(Remedy::Consent, format!("column `{name}` was added")),
             }
@@ -173,7 +173,7 @@ impl Change {
 
 /// A Hive partition keeps the columns that it was registered with, and only Parquet is read by the
 /// table's names regardless.
-fn hindrance_to_adding(ty: &str, to: &Fingerprint) -> Option<&'static str> {
+fn obstacle_to_adding(ty: &str, to: &Fingerprint) -> Option<&'static str> {
     if to.is_iceberg() {
         None
     } else if to.storage.format != "parquet" {
