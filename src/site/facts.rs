@@ -12,7 +12,7 @@ pub type Fact = (&'static str, String);
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Nature {
+pub enum TableKind {
     Source,
     Plain,
     Whole,
@@ -22,18 +22,18 @@ pub enum Nature {
     DataSet,
 }
 
-impl Nature {
-    pub fn of(block: Block) -> Nature {
+impl TableKind {
+    pub fn of(block: Block) -> TableKind {
         match block {
-            Block::Source(_) => Nature::Source,
+            Block::Source(_) => TableKind::Source,
             Block::View(view) => match view.materialisation {
-                Materialisation::Plain => Nature::Plain,
-                Materialisation::Whole(_) => Nature::Whole,
-                Materialisation::Incremental(..) => Nature::Incremental,
-                Materialisation::Keyed(..) => Nature::Keyed,
+                Materialisation::Plain => TableKind::Plain,
+                Materialisation::Whole(_) => TableKind::Whole,
+                Materialisation::Incremental(..) => TableKind::Incremental,
+                Materialisation::Keyed(..) => TableKind::Keyed,
             },
-            Block::Export(_) => Nature::Export,
-            Block::DataSet(_) => Nature::DataSet,
+            Block::Export(_) => TableKind::Export,
+            Block::DataSet(_) => TableKind::DataSet,
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::run::status::Status;
 use crate::time::{Grain, Instant};
 use calendar::ViewStatus;
 use code::{Listing, Listings, Test};
-use facts::{Fact, Nature};
+use facts::{Fact, TableKind};
 use layout::{Layout, Point};
 
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ pub struct Site<'a> {
 struct Table<'a> {
     kind: &'static str,
     name: &'a str,
-    nature: Nature,
+    nature: TableKind,
     /// How it is kept, in a few words.
     summary: String,
     description: Option<&'a str>,
@@ -138,7 +138,7 @@ impl<'a> Table<'a> {
         Table {
             kind: block.kind(),
             name: block.name(),
-            nature: Nature::of(block),
+            nature: TableKind::of(block),
             summary: facts::summary(block),
             description: block.description(),
             facts: facts::of(project, block),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::artifacts::{Node, unquoted};
-use super::text::{Extra, names, scalar};
+use super::text::{OptionalLine, names, scalar};
 use crate::import::columns::spelled_name;
 use crate::import::table_names::as_name;
 
@@ -37,19 +37,24 @@ pub fn referenced(test: &Node) -> Option<&String> {
 }
 
 /// `referenced` is the name of that node's block.
-pub fn audit(test: &Node, number: usize, referenced: Option<&str>) -> Extra {
+pub fn audit(test: &Node, number: usize, referenced: Option<&str>) -> OptionalLine {
     let what = format!("test `{}`", test.name);
     let by_hand = "write it as an `audit` with `sql`";
     let changed = THRESHOLDS
         .iter()
         .find(|(key, usual)| test.setting(key).as_str().is_some_and(|value| Some(value) != *usual));
     match (changed, keys(test, referenced)) {
-        (_, None) => Extra::impossible(what, by_hand),
-        (Some((key, _)), _) => Extra::impossible(what, &format!("it has a `{key}`; {by_hand}")),
+        (_, None) => OptionalLine::impossible(what, by_hand),
+        (Some((key, _)), _) => {
+            OptionalLine::impossible(what, &format!("it has a `{key}`; {by_hand}"))
+        }
         (None, Some((name, keys))) => {
             let severity = if is_warning(test) { " severity: warn" } else { "" };
             let number = if number > 0 { format!("_{}", number + 1) } else { String::new() };
-            Extra::new(what, format!("audit: {}{number} {{ {keys}{severity} }}", as_name(&name)))
+            OptionalLine::new(
+                what,
+                format!("audit: {}{number} {{ {keys}{severity} }}", as_name(&name)),
+            )
         }
     }
 }

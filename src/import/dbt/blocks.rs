@@ -6,7 +6,7 @@ use super::artifacts::unquoted;
 use super::keys::Key;
 use super::note::Note;
 use super::table::{Follow, Role, Table, Tracking, View};
-use super::text::{Extra, Text, description, names};
+use super::text::{OptionalLine, Text, description, names};
 use super::{audits, config};
 use crate::import::block::quoted;
 use crate::import::columns::spelled_name;
@@ -58,7 +58,7 @@ impl BlockWriter<'_> {
                 self.table.tests.iter().find_map(|(test, _)| audits::required_values(test, column))
             };
             let layout = config::layout(node, self.table.built, key, values_of);
-            self.extras(config::storage(node).into_iter().chain(layout));
+            self.optional_lines(config::storage(node).into_iter().chain(layout));
         }
         self.text.line("}");
         if let Some(group) = key.and_then(Key::dimension_group) {
@@ -68,7 +68,7 @@ impl BlockWriter<'_> {
         self.audits();
         self.unique_key();
         self.text.line("}");
-        if let Some((why, help)) = view.setback.as_ref().filter(|_| key.is_none()) {
+        if let Some((why, help)) = view.key_failure.as_ref().filter(|_| key.is_none()) {
             self.text.notes.push(Note::differs(format!("is rebuilt whole: {why}"), help));
         }
     }
@@ -107,7 +107,7 @@ impl BlockWriter<'_> {
                 "dbt kept one row of each key. If this fails, pick that row in the query.",
             );
             let line = format!("audit: unique_key {{ unique: {} }}", names(&columns));
-            self.extras([Extra::new("check that `unique_key` is unique", line)]);
+            self.optional_lines([OptionalLine::new("check that `unique_key` is unique", line)]);
         }
     }
 
@@ -117,11 +117,13 @@ impl BlockWriter<'_> {
             let what = format!("description of `{name}`");
             Some(match text {
                 _ if text.is_empty() => return None,
-                _ if as_name(&name) != name => Extra::impossible(what, "the name is no field's"),
-                text => Extra::new(what, format!("dimension: {name} {{ {text} }}")),
+                _ if as_name(&name) != name => {
+                    OptionalLine::impossible(what, "the name is no field's")
+                }
+                text => OptionalLine::new(what, format!("dimension: {name} {{ {text} }}")),
             })
         });
-        self.extras(described.collect_vec());
+        self.optional_lines(described.collect_vec());
     }
 
     fn seed(&mut self) {
@@ -164,7 +166,10 @@ impl BlockWriter<'_> {
         if let Some(Tracking { column, .. }) = tracking.filter(|_| self.has_audits) {
             let line =
                 format!("audit: tracked {{ not_null: {} }}", names(std::slice::from_ref(column)));
-            self.extras([Extra::new(format!("check that `{column}` is never NULL"), line)]);
+            self.optional_lines([OptionalLine::new(
+                format!("check that `{column}` is never NULL"),
+                line,
+            )]);
         }
         self.text.line("}");
     }
@@ -179,12 +184,14 @@ impl BlockWriter<'_> {
             Role::Source(Some(tracking)) => Some(tracking.column.clone()),
             _ => None,
         };
-        self.extras([match node.loaded_at_field.as_deref().map(unquoted) {
-            field if field.is_some() && field == tracked => Extra::new(
+        self.optional_lines([match node.loaded_at_field.as_deref().map(unquoted) {
+            field if field.is_some() && field == tracked => OptionalLine::new(
                 "`freshness`",
                 format!("freshness: {}", quoted(&format!("{count} {period}s"))),
             ),
-            _ => Extra::impossible("`freshness`", "give the source `tracks` and `freshness`"),
+            _ => {
+                OptionalLine::impossible("`freshness`", "give the source `tracks` and `freshness`")
+            }
         }]);
     }
 
@@ -198,8 +205,9 @@ impl BlockWriter<'_> {
 
     fn tags(&mut self) {
         let tags = self.table.node.tags.iter().unique().cloned().collect_vec();
-        self.extras(
-            (!tags.is_empty()).then(|| Extra::new("`tags`", format!("tags: {}", names(&tags)))),
+        self.optional_lines(
+            (!tags.is_empty())
+                .then(|| OptionalLine::new("`tags`", format!("tags: {}", names(&tags)))),
         );
     }
 
@@ -230,10 +238,10 @@ impl BlockWriter<'_> {
             let alike = tests[..index].iter().filter(|it| audits::kind(it.0) == audits::kind(test));
             audits::audit(test, alike.count(), referenced.as_deref())
         });
-        self.extras(audits);
+        self.optional_lines(audits);
     }
 
-    fn extras(&mut self, extras: impl IntoIterator<Item = Extra>) {
-        self.text.extras(extras, &self.table.refused);
+    fn optional_lines(&mut self, optional_lines: impl IntoIterator<Item = OptionalLine>) {
+        self.text.optional_lines(optional_lines, &self.table.refused);
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::artifacts::{BuiltTable, Node};
 use super::keys::{Key, PartitionBy, partitions};
 use super::note::Note;
-use super::text::{Extra, names, scalar};
+use super::text::{OptionalLine, names, scalar};
 use crate::athena::MAX_WRITERS;
 use crate::import::block::quoted;
 use crate::import::columns::spelled_name;
@@ -96,10 +96,10 @@ fn is_set(value: &Value) -> bool {
 }
 
 /// The keys of a `derived_table` that say how its files are written.
-pub fn storage(node: &Node) -> Vec<Extra> {
+pub fn storage(node: &Node) -> Vec<OptionalLine> {
     let word = |setting: &str, key: &str| {
         let value = node.word(setting)?;
-        Some(Extra::new(format!("`{setting}`"), format!("{key}: {}", spelled_name(&value))))
+        Some(OptionalLine::new(format!("`{setting}`"), format!("{key}: {}", spelled_name(&value))))
     };
     let properties = node.setting("table_properties").as_object().filter(|it| !it.is_empty());
     let properties = properties.map(|all| {
@@ -107,7 +107,7 @@ pub fn storage(node: &Node) -> Vec<Extra> {
         let pair = |(key, value): (&String, _)| {
             format!("{}: {}", quoted(key), quoted(scalar(value).trim_matches('\'')))
         };
-        Extra::new(
+        OptionalLine::new(
             "`table_properties`",
             format!("table_properties: [{}]", all.iter().map(pair).join(", ")),
         )
@@ -124,7 +124,7 @@ pub fn layout(
     built: Option<&BuiltTable>,
     key: Option<&Key>,
     values_of: impl Fn(&str) -> Option<Vec<String>>,
-) -> Vec<Extra> {
+) -> Vec<OptionalLine> {
     let (is_keyed, has_periods) =
         (matches!(key, Some(Key::Merge(_))), key.and_then(Key::column).is_some());
     let mut further = partitions(node);
@@ -133,29 +133,34 @@ pub fn layout(
     let share = (room as f64).powf(1.0 / further.len().max(1) as f64) as u64;
     let is_time = |column: &str| built.is_some_and(|it| it.is_time(column));
     let tracked = further.iter().position(|it| is_keyed && is_time(&it.column));
-    let extra = |(index, PartitionBy { written, function, column }): (usize, &PartitionBy)| {
-        let (what, name) = (format!("partition `{written}`"), spelled_name(column));
-        match values_of(column) {
-            _ if Some(index) == tracked => Extra::new(what, format!("tracks: {name}")),
-            _ if is_keyed => Extra::impossible(what, "a keyed table is partitioned only by a time"),
-            _ if function.is_some() => {
-                Extra::impossible(what, "a further partition is a column as it stands")
+    let optional_line =
+        |(index, PartitionBy { written, function, column }): (usize, &PartitionBy)| {
+            let (what, name) = (format!("partition `{written}`"), spelled_name(column));
+            match values_of(column) {
+                _ if Some(index) == tracked => OptionalLine::new(what, format!("tracks: {name}")),
+                _ if is_keyed => {
+                    OptionalLine::impossible(what, "a keyed table is partitioned only by a time")
+                }
+                _ if function.is_some() => {
+                    OptionalLine::impossible(what, "a further partition is a column as it stands")
+                }
+                Some(values) => OptionalLine::new(
+                    what,
+                    format!("partition: {name} {{ values: {} }}", names(&values)),
+                ),
+                None if is_time(column) => OptionalLine::impossible(
+                    what,
+                    &format!("one write takes at most {MAX_WRITERS} partitions"),
+                ),
+                None if has_periods && !node.is_iceberg() => OptionalLine::impossible(
+                    what,
+                    &format!("add `partition: {name} {{ values: […] }}`, with all of them"),
+                ),
+                None => OptionalLine::new(
+                    what,
+                    format!("partition: {name} {{ max_values: {share} }} # a guess"),
+                ),
             }
-            Some(values) => {
-                Extra::new(what, format!("partition: {name} {{ values: {} }}", names(&values)))
-            }
-            None if is_time(column) => Extra::impossible(
-                what,
-                &format!("one write takes at most {MAX_WRITERS} partitions"),
-            ),
-            None if has_periods && !node.is_iceberg() => Extra::impossible(
-                what,
-                &format!("add `partition: {name} {{ values: […] }}`, with all of them"),
-            ),
-            None => {
-                Extra::new(what, format!("partition: {name} {{ max_values: {share} }} # a guess"))
-            }
-        }
-    };
-    further.iter().enumerate().map(extra).collect()
+        };
+    further.iter().enumerate().map(optional_line).collect()
 }

@@ -16,19 +16,19 @@ const CONDITION: &str = "is_incremental";
 #[derive(Default)]
 pub struct Template<'a> {
     /// What stands before each branch, and after the last.
-    stretches: Vec<Stretch<'a>>,
+    sections: Vec<Section<'a>>,
     pub branches: Vec<Branch<'a>>,
 }
 
 /// `{% if is_incremental() %} … {% else %} … {% endif %}`, at the top level.
 #[derive(Default)]
 pub struct Branch<'a> {
-    pub incremental: Stretch<'a>,
-    pub full: Stretch<'a>,
+    pub incremental: Section<'a>,
+    pub full: Section<'a>,
 }
 
 #[derive(Default)]
-pub struct Stretch<'a> {
+pub struct Section<'a> {
     pieces: Vec<Piece<'a>>,
     /// As the author wrote it, without Jinja's comments.
     pub text: String,
@@ -55,7 +55,7 @@ enum Token<'a> {
 
 impl<'a> Template<'a> {
     pub fn parse(raw: &'a str) -> Self {
-        let mut template = Template { stretches: vec![Stretch::default()], branches: Vec::new() };
+        let mut template = Template { sections: vec![Section::default()], branches: Vec::new() };
         // While a branch is open: the branch, and whether its incremental side is being read.
         let mut open: Option<(Branch, bool)> = None;
         let mut depth = 0_usize;
@@ -73,7 +73,7 @@ impl<'a> Template<'a> {
                 }
                 ("endif", Some(_)) => {
                     template.branches.extend(open.take().map(|(branch, _)| branch));
-                    template.stretches.push(Stretch::default());
+                    template.sections.push(Section::default());
                     continue;
                 }
                 // Its other conditions cannot be followed, so the branch is marked as hidden logic.
@@ -82,13 +82,13 @@ impl<'a> Template<'a> {
                 }
                 _ => {}
             }
-            let last = template.stretches.len() - 1;
-            let stretch = match &mut open {
+            let last = template.sections.len() - 1;
+            let section = match &mut open {
                 Some((branch, true)) => &mut branch.incremental,
                 Some((branch, false)) => &mut branch.full,
-                None => &mut template.stretches[last],
+                None => &mut template.sections[last],
             };
-            stretch.push(token, written, &mut depth);
+            section.push(token, written, &mut depth);
         }
         template
     }
@@ -96,7 +96,7 @@ impl<'a> Template<'a> {
     /// The Jinja that runs in a full refresh.
     pub fn code(&self) -> String {
         let full = self.branches.iter().map(|branch| &branch.full);
-        self.stretches.iter().chain(full).map(|stretch| &stretch.code).join("\n")
+        self.sections.iter().chain(full).map(|section| &section.code).join("\n")
     }
 
     /// Whether it asks `is_incremental()` in some other way than a plain branch, whose only effect is
@@ -150,7 +150,7 @@ impl<'a> Template<'a> {
             let side = if is_incremental { &branch.incremental } else { &branch.full };
             format!("({})", side.pattern(patterns))
         });
-        let parts = self.stretches.iter().map(|it| it.pattern(patterns)).interleave(sides);
+        let parts = self.sections.iter().map(|it| it.pattern(patterns)).interleave(sides);
         let pattern = format!(r"(?s)^\s*{}\s*$", parts.format(r"\s*"));
         let found = Regex::new(&pattern).ok()?.captures(compiled)?;
         let trimmed = |side: regex_lite::Match| {
@@ -166,7 +166,7 @@ struct Patterns<'a> {
     anything: &'a str,
 }
 
-impl<'a> Stretch<'a> {
+impl<'a> Section<'a> {
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }

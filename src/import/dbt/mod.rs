@@ -1,8 +1,9 @@
 //! From the files that dbt writes about a project to a project of pipec's.
 //!
 //! A model's table is to hold what `dbt run --full-refresh` would give it. `survey` picks the tables,
-//! `query` finds each one's SQL for all time, `blocks` writes them, and `settle` has the compiler judge
-//! them until it finds no error. Whatever is lost on the way becomes a `note` at its model.
+//! `query` finds each one's SQL for all time, `relations` renames the tables in it, `blocks` writes
+//! them, and `settle` has the compiler judge them until it finds no error. Whatever is lost on the way
+//! becomes a `note` at its model.
 
 pub mod artifacts;
 mod audits;
@@ -27,7 +28,7 @@ use itertools::Itertools;
 
 use self::artifacts::{Catalog, Manifest, Node};
 use self::blocks::DATAGROUP;
-use self::settle::{Round, Surroundings, settle};
+use self::settle::{Destination, Round, settle};
 use self::survey::Survey;
 use self::table::{Role, Table};
 use super::block::{comment, commented_out, quoted, remarks};
@@ -113,9 +114,9 @@ pub fn import(input: &Input, output: Output) -> Result<Imported, Failure> {
 
     let mut tables =
         Survey { input, selected: &selected, existing: &existing, database: &database }.tables();
-    let around =
-        Surroundings { files, folder: output.folder, database: &database, start: output.start };
-    let Round { files, mut problems, texts, .. } = settle(&mut tables, &around);
+    let destination =
+        Destination { files, folder: output.folder, database: &database, start: output.start };
+    let Round { files, mut problems, texts, .. } = settle(&mut tables, &destination);
     imported.warnings = problems.len();
     problems.retain(Diagnostic::is_error);
     if !problems.is_empty() {

@@ -17,7 +17,8 @@ use crate::analysis::Analysis;
 use crate::diagnostic::{self, Diagnostic, Files, Span};
 use crate::{compile, model};
 
-pub struct Surroundings<'a> {
+/// The project that the import adds to.
+pub struct Destination<'a> {
     /// The project's files that are there already, and its new settings.
     pub files: Files,
     pub folder: &'a Path,
@@ -40,14 +41,14 @@ pub struct Round {
 }
 
 /// The tables come after their inputs. Gives the last round, whose errors cannot be taken back.
-pub fn settle(tables: &mut Vec<Table>, around: &Surroundings) -> Round {
+pub fn settle(tables: &mut Vec<Table>, destination: &Destination) -> Round {
     // A source's time changes what holds of all its readers, so they start again.
     let (untried, mut tracked) = (tables.clone(), BTreeMap::<String, Tracking>::new());
     loop {
         let known = tracked.len();
-        settle_views(tables, around, &mut tracked);
+        settle_views(tables, destination, &mut tracked);
         if tracked.len() == known {
-            return settle_audits(tables, around);
+            return settle_audits(tables, destination);
         }
         tables.clone_from(&untried);
     }
@@ -55,7 +56,7 @@ pub fn settle(tables: &mut Vec<Table>, around: &Surroundings) -> Round {
 
 fn settle_views(
     tables: &mut [Table],
-    around: &Surroundings,
+    destination: &Destination,
     tracked: &mut BTreeMap<String, Tracking>,
 ) {
     let (known, mut is_changed) = (tracked.clone(), true);
@@ -65,7 +66,7 @@ fn settle_views(
                 *tracking = known.get(&table.name).cloned();
             }
         }
-        let round = Round::of(tables, around, false);
+        let round = Round::of(tables, destination, false);
         let (errors, mut is_sound) = (round.errors(), vec![false; tables.len()]);
         let views = round.analysis.checked().views.iter().map(|view| (view.name.as_str(), view));
         let views: BTreeMap<_, _> = views.collect();
@@ -83,9 +84,9 @@ fn settle_views(
                 own,
                 earlier,
                 errors,
-                start: around.start,
+                start: destination.start,
             };
-            let verdict = match round.leave_out_extras(index, table, errors) {
+            let verdict = match round.leave_out_refused(index, table, errors) {
                 true => Verdict::Changed,
                 false => judge.verdict(table, tracked),
             };
@@ -99,13 +100,13 @@ fn settle_views(
 }
 
 /// An audit is refused at its own line, or at the query of a view whose circle it closes.
-fn settle_audits(tables: &mut [Table], around: &Surroundings) -> Round {
+fn settle_audits(tables: &mut [Table], destination: &Destination) -> Round {
     loop {
-        let round = Round::of(tables, around, true);
+        let round = Round::of(tables, destination, true);
         let errors = round.errors();
         let mut is_changed = false;
         for (&index, errors) in &errors {
-            is_changed |= round.leave_out_extras(index, &mut tables[index], errors);
+            is_changed |= round.leave_out_refused(index, &mut tables[index], errors);
         }
         let looks_up = |table: &&mut Table| table.tests.iter().any(|(_, to)| to.is_some());
         if let Some(error) = errors.values().flatten().next().filter(|_| !is_changed) {
@@ -124,19 +125,19 @@ fn settle_audits(tables: &mut [Table], around: &Surroundings) -> Round {
 }
 
 impl Round {
-    fn of(tables: &[Table], around: &Surroundings, has_audits: bool) -> Round {
+    fn of(tables: &[Table], destination: &Destination, has_audits: bool) -> Round {
         let write = |table| {
-            BlockWriter { table, database: around.database, has_audits, text: Text::default() }
+            BlockWriter { table, database: destination.database, has_audits, text: Text::default() }
                 .finish()
         };
         let texts = tables.iter().map(write).collect_vec();
-        let name = |path: &str| around.folder.join(path).to_string_lossy().into_owned();
-        let (mut files, mut owners) = (around.files.clone(), BTreeMap::new());
+        let name = |path: &str| destination.folder.join(path).to_string_lossy().into_owned();
+        let (mut files, mut owners) = (destination.files.clone(), BTreeMap::new());
         for (index, table) in tables.iter().enumerate().filter(|it| !texts[it.0].text.is_empty()) {
             files.add(name(&table.path), &texts[index].text);
             owners.insert(name(&table.path), index);
         }
-        super::copy_data(&around.files, &mut files);
+        super::copy_data(&destination.files, &mut files);
         for (index, table) in tables.iter().enumerate() {
             if let Role::Seed(rows) = &table.role {
                 files.add_data(&name(&table.data_path()), Ok(rows.clone()));
@@ -173,12 +174,14 @@ impl Round {
     }
 
     /// Whether any of the errors is at a line that the block can do without.
-    fn leave_out_extras(&self, index: usize, table: &mut Table, errors: &[&Diagnostic]) -> bool {
+    fn leave_out_refused(&self, index: usize, table: &mut Table, errors: &[&Diagnostic]) -> bool {
         let known = table.refused.len();
         for error in errors {
             let span = error.span().filter(|it| self.owner(*it) == Some(index));
             let span = span.filter(|it| self.files.name(it.file).ends_with(".pipe"));
-            if let Some(what) = span.and_then(|it| self.texts[index].extra_at(it.range().start)) {
+            if let Some(what) =
+                span.and_then(|it| self.texts[index].optional_line_at(it.range().start))
+            {
                 table.refused.insert(what.clone(), super::trial::reason(error));
             }
         }

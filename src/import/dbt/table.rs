@@ -47,7 +47,7 @@ pub struct View {
     pub keys: VecDeque<Key>,
     pub trial: Trial,
     /// Why the likeliest key did not hold.
-    pub setback: Option<(String, String)>,
+    pub key_failure: Option<(String, String)>,
 }
 
 /// What has been learned about the key that is being tried.
@@ -102,7 +102,7 @@ impl View {
         self.trial = Trial::default();
     }
 
-    pub fn note_setback(&mut self, why: impl Into<String>, help: impl Into<String>) {
-        self.setback.get_or_insert((why.into(), help.into()));
+    pub fn note_key_failure(&mut self, why: impl Into<String>, help: impl Into<String>) {
+        self.key_failure.get_or_insert((why.into(), help.into()));
     }
 }

@@ -10,31 +10,31 @@ use super::note::Note;
 use crate::import::block::{comment, prose, quoted};
 
 /// A line that a block can do without. If the compiler refuses it, it gives way to a note.
-pub struct Extra {
+pub struct OptionalLine {
     /// What it was in dbt, as in "test `unique_id`".
     what: String,
     /// Or else why there can be none.
     line: Result<String, String>,
 }
 
-impl Extra {
+impl OptionalLine {
     pub fn new(what: impl Into<String>, line: String) -> Self {
-        Extra { what: what.into(), line: Ok(line) }
+        OptionalLine { what: what.into(), line: Ok(line) }
     }
 
     pub fn impossible(what: impl Into<String>, why: &str) -> Self {
-        Extra { what: what.into(), line: Err(why.into()) }
+        OptionalLine { what: what.into(), line: Err(why.into()) }
     }
 }
 
-/// Why the compiler refused each extra, by what it was in dbt.
+/// Why the compiler refused each optional line, by what it was in dbt.
 pub type Refused = BTreeMap<String, String>;
 
 #[derive(Default)]
 pub struct Text {
     pub text: String,
-    extras: Vec<(Range<usize>, String)>,
-    /// One for each extra that is left out.
+    optional_lines: Vec<(Range<usize>, String)>,
+    /// One for each optional line that is left out.
     pub notes: Vec<Note>,
 }
 
@@ -48,11 +48,15 @@ impl Text {
         self.text += &comment(text);
     }
 
-    pub fn extras(&mut self, extras: impl IntoIterator<Item = Extra>, refused: &Refused) {
-        for Extra { what, line } in extras {
+    pub fn optional_lines(
+        &mut self,
+        optional_lines: impl IntoIterator<Item = OptionalLine>,
+        refused: &Refused,
+    ) {
+        for OptionalLine { what, line } in optional_lines {
             match refused.get(&what).map_or(line, |why| Err(why.clone())) {
                 Ok(line) => {
-                    self.extras.push((self.text.len()..self.text.len() + line.len(), what));
+                    self.optional_lines.push((self.text.len()..self.text.len() + line.len(), what));
                     self.line(line);
                 }
                 Err(why) => {
@@ -62,9 +66,9 @@ impl Text {
         }
     }
 
-    /// What the extra at a byte was in dbt.
-    pub fn extra_at(&self, offset: usize) -> Option<&String> {
-        self.extras.iter().find(|(range, _)| range.contains(&offset)).map(|(_, what)| what)
+    /// What the optional line at a byte was in dbt.
+    pub fn optional_line_at(&self, offset: usize) -> Option<&String> {
+        self.optional_lines.iter().find(|(range, _)| range.contains(&offset)).map(|(_, what)| what)
     }
 }
 

@@ -68,11 +68,11 @@ impl Judge<'_> {
     /// A table that dbt built piece by piece is rebuilt whole only if that gives its rows again.
     fn of_whole(&self, node: &Node, view: &mut View) -> Verdict {
         let Some(strategy) = node.strategy() else { return Verdict::Sound };
-        view.note_setback(
+        view.note_key_failure(
             "none of its columns is known to be a period",
             "give it an `increment_key`",
         );
-        let (why, help) = view.setback.clone().unwrap_or_default();
+        let (why, help) = view.key_failure.clone().unwrap_or_default();
         if self.own.and_then(checked::View::stored).is_some_and(|it| !it.is_repeatable) {
             let why =
                 "its rows depend on when it runs, so a rebuild would not give its history again";
@@ -117,7 +117,7 @@ impl Judge<'_> {
             false => !hole.dependence.is_implied_lookup,
         };
         if has_periods && !holes.iter().any(|hole| gives_key(&hole)) {
-            view.note_setback("every change of its inputs would rewrite every period", "");
+            view.note_key_failure("every change of its inputs would rewrite every period", "");
             view.next_key();
             return Verdict::Changed;
         }
@@ -139,7 +139,7 @@ impl Judge<'_> {
                 "`{}` has no time by which to find its late rows",
                 source.declared.name.value
             );
-            view.note_setback(
+            view.note_key_failure(
                 why,
                 "declare it with a `date` partition or `tracks`, and import again",
             );
@@ -147,7 +147,7 @@ impl Judge<'_> {
             return Verdict::Changed;
         }
         if node.strategy() == Some("microbatch") && self.reaches_past_batch(node, view, holes) {
-            view.setback = Some(("a period reads the rows of others".into(), String::new()));
+            view.key_failure = Some(("a period reads the rows of others".into(), String::new()));
             view.next_key();
             return Verdict::Changed;
         }
@@ -164,9 +164,9 @@ impl Judge<'_> {
             return;
         } else if error.code == MISSING_START {
             let help = "import again with `--start`, and the day of its earliest rows";
-            view.note_setback("nothing says which is its first period", help);
+            view.note_key_failure("nothing says which is its first period", help);
         } else if error.code != INVALID_INCREMENT_KEY {
-            view.note_setback(reason(error), help(error));
+            view.note_key_failure(reason(error), help(error));
         }
         if error.code == STALE_HISTORY && view.trial.follow == Follow::Unknown {
             view.trial.follow = Follow::Asked;

@@ -12,11 +12,11 @@ mod join;
 mod obstacle;
 mod push;
 mod rows;
-mod slivers;
 mod subquery;
 mod tables;
 mod trust;
 mod walk;
+mod whole_groups;
 mod window;
 
 pub use fallback::Axis;
