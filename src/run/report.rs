@@ -25,20 +25,20 @@ impl Report {
 
 #[derive(Debug, Clone)]
 pub enum Outcome {
-    /// Or it is defined already.
+    /// The view was not due, or the source's table or the plain view was up to date.
     NotDue,
     /// It was due, and no change reaches it.
     Unchanged,
     /// A source's table or a plain view was made or replaced.
     Defined,
-    /// In a dry run, it would have been.
+    /// Its rows were written, or in a dry run would have been.
     Written {
         plan: Box<ViewPlan>,
         why: String,
     },
     /// An upstream is not ready to be read.
     Waiting(String),
-    /// `--stop-after` has left it, or the rest of it, to a later run. With why.
+    /// `--stop-after` has left it, or the rest of it, to a later run. With the reason.
     Postponed(String),
     /// The run stopped before it came to this one.
     NotStarted,
@@ -55,7 +55,7 @@ impl Outcome {
 pub struct Cost {
     pub queries: u64,
     pub scanned_bytes: u64,
-    /// Those that were written.
+    /// How many rows were written.
     pub rows: u64,
 }
 

@@ -52,9 +52,9 @@ pub enum Freshness {
     /// With what changed.
     Changed(String),
     Unfinished,
-    /// With what for.
+    /// With what it waits for.
     Waiting(String),
-    /// With why.
+    /// With the reason.
     Due(String),
     /// It has no trigger, or one that only a query can answer.
     Built,

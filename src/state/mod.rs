@@ -1,4 +1,4 @@
-//! What pipec remembers between runs, and what follows from it. Touches nothing.
+//! What pipec remembers between runs, and what follows from it. Does no I/O.
 //!
 //! `fingerprint` says what a view's rows were built with, and `progress` how far it has come.
 //! `ownership` says whose a table is, `fit` whether it is what its declaration says, and `decide`

@@ -17,9 +17,9 @@ use crate::time::{Instant, Moment, Ranges, Stamp, first_mergeable};
 
 /// Beyond this many, rewrites that no reader tells apart are merged.
 const REWRITES_KEPT: usize = 8;
-/// In one rewrite. Beyond this, the gaps between the nearest are filled.
+/// The most intervals in one rewrite. Beyond this, the gaps between the nearest are filled.
 const INTERVALS_KEPT: usize = 1_000;
-/// Of an error's message.
+/// The most that is kept of an error's message.
 const MESSAGE_CHARS: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub struct Progress {
     /// What the stored rows were built with.
     #[serde(rename = "definition")]
     pub fingerprint: Fingerprint,
-    /// The catalog's time of making for the table, which tells it from a later one of its name.
+    /// When the catalog says that the table was created, which tells it from a later one of its name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created: Option<Timestamp>,
     /// The `table_properties` that the table was last given.
@@ -76,7 +76,7 @@ pub struct Progress {
     /// The names of the exports that it had when it was last written.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exports: Vec<String>,
-    /// For each export, the periods that it has yet to write. Never empty ones.
+    /// For each export, the periods that it has yet to write. One that has none has no entry.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unexported: BTreeMap<String, Ranges>,
     /// Whether a full refresh was asked for, and has not come as far as publishing.
@@ -89,7 +89,8 @@ pub struct Progress {
     pub refresh: Option<RefreshScope>,
     /// Oldest first.
     pub rewrites: Vec<Rewrite>,
-    /// For each upstream view, by [`crate::model::TableName::relative_to`]: the last of its rewrites that this one has followed.
+    /// For each upstream view, the last of its rewrites that this one has followed. The key is from
+    /// [`crate::model::TableName::relative_to`].
     pub read: BTreeMap<String, Stamp>,
     /// By the key of each source that it has watched.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -97,9 +98,8 @@ pub struct Progress {
     /// For each lookup that the view does not name, the periods that were written before it changed.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stale_lookups: BTreeMap<String, Ranges>,
-    /// By the table of each source with `sql_loaded_through` (in version 1, by its block): its
-    /// answer at `as_of`. The start of time for
-    /// a source that has never had an answer.
+    /// What each source's `sql_loaded_through` answered at `as_of`, or the start of time if it has
+    /// never answered. By the source's table; in version 1, by its block.
     pub loaded_through: BTreeMap<String, Instant>,
     /// The digest of the `sql_trigger`'s value at `last_run`.
     pub trigger_value: Option<String>,

@@ -47,7 +47,7 @@ pub struct StagedBatch {
 #[serde(deny_unknown_fields)]
 pub struct StagedFolder {
     pub url: String,
-    /// A folder that has lost files would be published without a sound.
+    /// A folder that has lost files would otherwise be published unnoticed.
     pub files: usize,
 }
 

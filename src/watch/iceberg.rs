@@ -8,7 +8,7 @@ use crate::checked::Source;
 use crate::engine::Row;
 use crate::time::{Grain, Instant, InstantRange, Interval, Moment, Ranges};
 
-/// Of the days that have had rows. Beyond this, the gaps between the nearest are filled.
+/// The most intervals of days with rows. Beyond this, the gaps between the nearest are filled.
 const INTERVALS_KEPT: usize = 1000;
 /// Stands for NULL. Such a row is in no period, but it counts for a reader of the whole table.
 const NO_TIME: Moment = Moment::EPOCH;
@@ -20,7 +20,7 @@ pub struct IcebergTable {
     pub metadata: Option<String>,
     /// Absent while nothing has been written.
     pub position: Option<Position>,
-    /// Of all its files, if that is known.
+    /// The size of all its files, if that is known.
     pub bytes: Option<u64>,
     /// The days that have had rows. All of time, for a source that has none.
     held: Ranges,

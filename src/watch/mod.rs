@@ -1,5 +1,5 @@
-//! What pipec remembers of a source that it watches, and what it concludes from a new look. Touches
-//! nothing: `run::job::watch` lists the files and asks the questions.
+//! What pipec remembers of a source that it watches, and what it concludes from a new look. Does
+//! no I/O: `run::job::watch` lists the files and asks the questions.
 //!
 //! A watched source is one more upstream. It keeps a `log` of the time that changed, and each reader
 //! keeps its position in that log. `layout` says which files belong to which folder, `folder` how one
@@ -40,7 +40,7 @@ pub struct SourceRecord {
     pub since: Stamp,
     /// The last look.
     pub looked: Instant,
-    /// The digest of what the times in the logs are times of.
+    /// The digest of the column and the clocks by which changes are logged: `state::time_axis`.
     axis: String,
     /// What readers must rewrite.
     pub changes: Log,

@@ -10,7 +10,8 @@ use crate::engine::Row;
 use crate::plan::{SnapshotId, SnapshotPair};
 use crate::time::{Instant, Moment, Ranges};
 
-/// Each costs up to three queries. Beyond this many, it is cheaper to assume more.
+/// Each range of commits costs up to three queries. Beyond this many, it is cheaper to take every day
+/// as changed.
 const MOST_RANGES: usize = 24;
 
 /// All that the table still has, oldest first.

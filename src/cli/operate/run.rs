@@ -29,7 +29,7 @@ pub fn run(args: &Run) -> Result {
     let (project, started) = (&loaded.checked, Instant::now());
     let (options, runner) = (with_flags(options, project, args), shared::runner("run", &args.lock));
     let reporter = Reporter::new(&loaded, args.dry_run);
-    // Every few minutes, in a scheduler's log, they would be noise.
+    // Only a dry run shows the caveats, which would be noise in a scheduler's log.
     if args.dry_run {
         loaded.report(emit::caveats(project, options.request.cutoff))?;
     }

@@ -22,7 +22,7 @@ use crate::run::verify::{
 use crate::state::RunOptions;
 use crate::time::{InstantRange, Interval, Ranges};
 
-/// Of each view's periods and each source's folders. JSON has them all.
+/// The most lines for each view's periods and each source's folders. JSON has them all.
 const LINES_SHOWN: usize = 20;
 
 pub fn run(args: &Verify) -> Result {

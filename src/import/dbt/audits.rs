@@ -64,7 +64,7 @@ pub fn kind(test: &Node) -> (Option<&str>, Option<String>) {
     (test.test_metadata.as_ref().map(|it| it.name.as_str()), column(test).map(|it| as_name(&it)))
 }
 
-/// The values of `column`, if this test fails a run on any other.
+/// The values of `column_name`, if this test fails a run on any other.
 pub fn required_values(test: &Node, column_name: &str) -> Option<Vec<String>> {
     let is_binding = !is_warning(test) && test.setting("where").is_null();
     accepted_values(test).filter(|_| is_binding && column(test).as_deref() == Some(column_name))

@@ -11,7 +11,7 @@ use crate::athena::MAX_WRITERS;
 use crate::import::block::quoted;
 use crate::import::columns::spelled_name;
 
-/// Those that the import turns into something, and those that only steer how dbt does its work.
+/// The settings that the import turns into something, and those that only steer how dbt does its work.
 #[rustfmt::skip]
 const SETTLED: &[&str] = &[
     "alias", "batch_size", "begin", "column_types", "concurrent_batches", "database", "delimiter",

@@ -45,7 +45,7 @@ pub struct Input<'a> {
     pub catalog: Catalog,
     /// Whether `is_incremental()` is known to have been false.
     pub was_full_refresh: bool,
-    /// Of dbt's project, which has the seeds.
+    /// The folder of dbt's project, which has the seeds.
     pub folder: &'a Path,
     pub select: &'a [String],
 }
@@ -68,7 +68,7 @@ pub struct Imported {
     pub problems: Vec<Diagnostic>,
     pub moved: usize,
     pub staying: usize,
-    /// How many `pipec check` has for the project.
+    /// How many warnings `pipec check` has for the project.
     pub warnings: usize,
 }
 
@@ -187,7 +187,7 @@ impl Node {
     }
 }
 
-/// That of dbt's profile if a model shows it, and otherwise the commonest.
+/// The database of dbt's profile if a model shows it, and otherwise the commonest.
 fn main_database(manifest: &Manifest) -> String {
     let tables = manifest.nodes.values().filter(|node| node.is_table());
     let counts = tables.map(|it| (it.setting("schema").is_null(), it.table().database)).counts();

@@ -1,7 +1,7 @@
 //! Compiles the new project again and again, and takes back whatever the compiler refuses.
 //!
 //! A refused line is left out, a refused key gives way to the next, a view with no key left is rebuilt
-//! whole, and one that is refused even so stays in dbt. Each is a step down, so it ends.
+//! whole, and one that is refused even so stays in dbt. No step is undone, so it ends.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -11,9 +11,9 @@ use super::text::Refused;
 pub struct Table<'a> {
     pub node: &'a Node,
     pub built: Option<&'a BuiltTable>,
-    /// Of its block.
+    /// The name of its block.
     pub name: String,
-    /// Of its file, from the project's folder.
+    /// The path of its file, from the project's folder.
     pub path: String,
     /// The tables that it reads, by their indexes.
     pub inputs: Vec<usize>,

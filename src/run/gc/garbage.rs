@@ -1,4 +1,4 @@
-//! Which of a view's files may be deleted. Touches nothing.
+//! Which of a view's files may be deleted. Does no I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -23,7 +23,7 @@ use crate::state::Progress;
 use crate::state::ownership::is_recorded;
 use crate::time::Duration;
 
-/// Of a table's definition in Glue.
+/// How many versions of a table's definition stay in Glue.
 const VERSIONS_KEPT: u64 = 1_000;
 
 pub struct GcOptions<'a> {

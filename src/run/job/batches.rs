@@ -14,12 +14,13 @@ use crate::run::scheduler;
 use crate::state::Progress;
 use crate::time::Ranges;
 
-/// Of one view. Each waits in a thread of its own, for one of the queries that `--jobs` allows.
+/// The most batches of one view that are staged at once. Each waits in a thread of its own, for one of
+/// the queries that `--jobs` allows.
 const MOST_SIDE_BY_SIDE: usize = 8;
 
 /// What differs between a write in place and a full refresh.
 pub(super) trait BatchWriter: Sync {
-    /// `index` is another for each batch, and `retry` counts its failures to stage.
+    /// `index` differs for each batch, and `retry` counts its failures to stage.
     fn steps(&self, batch: Batch, index: usize, retry: u32) -> BatchSteps;
 
     /// What the last run left of this work, which is nothing if there was no such run. Absent if a

@@ -137,7 +137,7 @@ impl Job<'_> {
         unchecked.sum()
     }
 
-    /// With those that have been superseded.
+    /// The files of a view's table, with those that have been superseded.
     fn table_files(&self, view: ViewId) -> Result<TableFiles> {
         let (engine, mut files) = (self.run.session.engine, Vec::new());
         let Some(stored) = self.run.project[view].stored() else { return Ok(files) };

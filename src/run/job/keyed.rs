@@ -14,7 +14,7 @@ use crate::time::{Grain, Interval, Moment, Ranges};
 const RUNS_PER_COMPACTION: u32 = 8;
 
 impl Job<'_> {
-    /// Logs the times of the rows that the batch replaces, which the MERGE would wipe out.
+    /// Logs the times of the rows that the batch replaces, while they can still be read.
     pub(super) fn prepare_merge(
         &self,
         plan: &ViewPlan,

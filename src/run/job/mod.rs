@@ -1,4 +1,7 @@
 //! `pipec run`: one job for each source and view, in dependency order.
+//!
+//! `subjects` chooses them and `order` schedules them. A source or a plain view is `define`d, and a
+//! stored view goes through `table`, whose steps `docs/internals/run.md` lists.
 
 mod audit;
 mod batches;
@@ -96,11 +99,11 @@ struct Run<'a> {
     databases: OnceLock<Result<()>>,
     /// By source: the folders that MSCK passes over, listed when the first view needs them.
     missed_folders: Vec<Mutex<Option<Vec<SourceFolder>>>>,
-    /// By source.
+    /// By source: what this run has seen of it.
     watches: Vec<Mutex<watch::Watch>>,
     /// In a dry run, the most bytes that each view would have scanned.
     estimates: Mutex<BTreeMap<ViewId, Option<u64>>>,
-    /// A first build, or a full refresh.
+    /// Whether some job has begun a first build or a full refresh.
     has_begun_a_build: AtomicBool,
 }
 

@@ -55,7 +55,7 @@ impl Job<'_> {
         let Some(due) = state.revision()?.or_else(|| state.due(trigger_value.as_deref())) else {
             return self.not_due();
         };
-        // A dry run has not mended the project's own tables, as a real one has by now.
+        // A dry run has not redefined the project's own tables, as a real one has by now.
         let is_dry = self.run.options.dry_run;
         self.worker.check_sources(state.view, |it| {
             is_dry && it.is_of(Owner::Source(&project.settings.database))

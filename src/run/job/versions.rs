@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::run::MANY_TABLE_VERSIONS;
 
 impl Job<'_> {
-    /// At half of the table's share. The write stands, whether or not Glue answers.
+    /// Warns at half of the table's share of the quota. The write stands, whether or not Glue answers.
     pub(super) fn check_versions(&self, view: ViewId) {
         let super::Run { project, session, .. } = *self.run;
         if !project[view].gains_versions() || !session.can_call_glue() {

@@ -113,7 +113,7 @@ impl Session<'_> {
         !self.cannot_call_glue.load(Relaxed)
     }
 
-    /// Returns whether that is news.
+    /// Returns whether this is the first time.
     pub fn give_up_glue(&self) -> bool {
         !self.cannot_call_glue.swap(true, Relaxed)
     }

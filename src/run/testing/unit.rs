@@ -19,7 +19,7 @@ const MOST_ROWS_READ: usize = 10_000;
 
 /// Each period repeats the view's query, and an engine plans only so much at once.
 const MOST_PERIODS_AT_ONCE: usize = 8;
-/// Of those that have rows, and again of those that an input's rows reach.
+/// The most periods to compare of those that have rows, and again of those that an input's rows reach.
 const MOST_PERIODS: usize = 64;
 /// How far from an input's row the periods that read it are looked for.
 const FURTHEST: Duration = Duration::micros(3_660 * Duration::DAY.micros);
@@ -85,7 +85,7 @@ fn period_differs(
     with_rows(problem, &columns, differing)
 }
 
-/// Each with how many too many there are of it.
+/// Each row with its excess count, which is negative if it is missing.
 fn differences(rows: Vec<Row>) -> Result<Vec<(i64, Row)>> {
     let difference = |row: Row| match row.first().and_then(|it| it.as_ref()?.parse().ok()) {
         Some(excess) => Ok((excess, row[1..].to_vec())),

@@ -41,7 +41,7 @@ pub struct ViewState<'a> {
     /// As the project has it now.
     pub fingerprint: Fingerprint,
     pub progress: Progress,
-    /// Taken for granted until the catalog has been asked. A plain view is none.
+    /// True until the catalog has been asked. A plain view of that name does not count as a table.
     pub has_table: bool,
     /// How the real table differs from what the view needs, once the catalog has been asked.
     pub mismatch: Option<String>,
@@ -140,7 +140,8 @@ impl<'a> ViewState<'a> {
         self.upstreams.iter().filter_map(|(id, progress)| Some((*id, progress.as_ref()?)))
     }
 
-    /// An upstream that a kept history never read is followed from now on, and by `settled` till now.
+    /// How far it has read an upstream's log. One that is new since `--keep-history` counts as read to
+    /// its end, and `settled` covers the time before.
     fn read(&self, upstream: ViewId) -> Option<Stamp> {
         let recorded = self.progress.read.get(&self.name_of(upstream)).copied();
         recorded

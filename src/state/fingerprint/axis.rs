@@ -1,10 +1,10 @@
-//! What the times in the log of a watched source are times of.
+//! The column and the clocks by which a watched source's changes are logged.
 
 use super::Digest;
 use crate::checked::{Source, SourceColumnKind};
 use crate::watch::Tracking;
 
-/// Tells apart the ways in which a source's time may be declared.
+/// A digest of them. When it changes, the times that were logged earlier no longer apply.
 pub fn time_axis(source: &Source) -> String {
     let mut digest = Digest::default();
     if let Some(Tracking { column, clock, .. }) = Tracking::of(source) {
