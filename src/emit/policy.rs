@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::athena::{DEFAULT_CATALOG, DEFAULT_WORKGROUP, SCRATCH_DATABASE_PREFIX};
 use crate::checked::{Checked, View};
-use crate::model::location::database_folder;
+use crate::model::location::{database_folder, outermost};
 use crate::model::{DeclaredSource, TableName};
 use crate::target;
 
@@ -231,11 +231,6 @@ fn allow(
 /// A name as an ARN must have it, so that none of it is taken for a wildcard or a variable.
 fn text(name: &str) -> String {
     name.chars().map(|c| if "*?$".contains(c) { format!("${{{c}}}") } else { c.into() }).collect()
-}
-
-/// Those that lie in no other.
-fn outermost<'a>(folders: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    folders.sorted().coalesce(|a, b| if b.starts_with(a) { Ok(a) } else { Err((a, b)) }).collect()
 }
 
 /// `s3://bucket/first/`.

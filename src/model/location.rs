@@ -176,3 +176,11 @@ fn no_location(view: &Name, project: Option<Reader>) -> Diagnostic {
             .help("add `project: name { location: \"s3://bucket/folder/\" }`"),
     }
 }
+
+/// Those of `folders` that lie in no other, in order.
+pub fn outermost<T: AsRef<str> + Ord>(folders: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut folders = Vec::from_iter(folders);
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.as_ref().starts_with(outer.as_ref()));
+    folders
+}

@@ -3,7 +3,7 @@
 //! A folder here is a stretch of the source's time: all the files of one date or hour, whatever their
 //! other partitions. Shorter folders are taken by the hour, which bounds the size of the record.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
@@ -14,6 +14,7 @@ use crate::athena::has_projection;
 use crate::checked::Source;
 use crate::emit::source_settings;
 use crate::engine::{CatalogPartition, CatalogTable, Result, TableKind};
+use crate::model::location::outermost;
 use crate::model::{PartitionDatatype, template};
 use crate::time::{FormatItem, Instant, Interval, Moment, Ranges, TimeField, TimeFormat};
 
@@ -338,17 +339,6 @@ fn s3_folder(url: &str) -> std::result::Result<String, Unwatchable> {
         Some(("s3" | "s3a" | "s3n", path)) if !path.is_empty() => Ok(format!("s3://{path}/")),
         _ => Err(Unwatchable("its files lie in no one bucket of S3".into())),
     }
-}
-
-/// Leaves out those that another one covers.
-fn outermost(prefixes: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut kept: Vec<String> = Vec::new();
-    for prefix in prefixes.into_iter().collect::<BTreeSet<_>>() {
-        if kept.last().is_none_or(|outer| !prefix.starts_with(outer)) {
-            kept.push(prefix);
-        }
-    }
-    kept
 }
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ pub fn run(args: &Run) -> Result {
         Format::Json => shared::print_json(&json!({
             "run_id": runner.run_id,
             "cutoff": options.request.cutoff.rfc3339(),
-            "seconds": seconds(started.elapsed()),
+            "seconds": shared::seconds(started.elapsed()),
             "sources": reports.iter().filter(|it| !is_view(it)).map(|it| report_json(&loaded, it)).collect_vec(),
             "views": reports.iter().filter(|it| is_view(it)).map(|it| report_json(&loaded, it)).collect_vec(),
             "full_refreshes": full_refreshes,
@@ -154,7 +154,7 @@ fn report_json(loaded: &Loaded, report: &Report) -> Value {
         "rows": report.cost.rows,
         "statements": report.cost.queries,
         "bytes_scanned": report.cost.scanned_bytes,
-        "seconds": seconds(report.time),
+        "seconds": shared::seconds(report.time),
         "error": report.error().map(|error| shared::error_json(loaded, error)),
     })
 }
@@ -183,8 +183,4 @@ fn plan_of(report: &Report) -> Option<&ViewPlan> {
 
 fn period_count(project: &Checked, plan: &ViewPlan) -> Option<u64> {
     Some(project[plan.view].increment()?.key.grain.count_all(&plan.window))
-}
-
-fn seconds(time: Duration) -> f64 {
-    time.as_millis() as f64 / 1e3
 }

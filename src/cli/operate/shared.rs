@@ -148,6 +148,11 @@ pub fn label_of_plan(view: &View, plan: &ViewPlan) -> String {
     view.increment().map_or(plan.extent().into(), |_| label(view, &plan.window))
 }
 
+/// To the millisecond, for JSON.
+pub fn seconds(time: std::time::Duration) -> f64 {
+    time.as_millis() as f64 / 1e3
+}
+
 pub fn bytes(count: u64) -> impl Display {
     indicatif::DecimalBytes(count)
 }

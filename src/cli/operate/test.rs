@@ -120,7 +120,7 @@ fn report_json(loaded: &Loaded, report: &TestReport) -> Value {
         "kind": test.word(),
         "table": loaded.checked.name_of(test.subject),
         "status": report.outcome.word(),
-        "seconds": report.time.as_millis() as f64 / 1e3,
+        "seconds": shared::seconds(report.time),
         "error": report.outcome.error().map(|error| shared::error_json(loaded, &error)),
     })
 }
