@@ -1,8 +1,8 @@
 //! All that the commands which work on Athena need of the outside world: queries, the catalog, files
 //! and the time.
 //!
-//! `aws` is Athena, Glue and S3. `memory` models them for tests, and `dry_run` passes on only what reads.
-//! `trino` answers the queries of unit tests.
+//! `aws` is Athena, Glue and S3. `memory` models them for tests, and `dry_run` passes on only what
+//! reads. `trino` answers the queries of unit tests.
 
 #[cfg(feature = "aws")]
 pub mod aws;

@@ -162,8 +162,8 @@ pub(super) fn changed_since(source: &Source, dependence: &Dependence, settled: I
     source.time_grain(dependence).map_or(since, |grain| grain.floor(since))
 }
 
-/// The earliest wall-clock time that lies `duration` before `instant`, whether a day is counted on the clock
-/// or as 24 hours.
+/// The earliest wall-clock time that lies `duration` before `instant`, whether a day is counted on
+/// the clock or as 24 hours.
 fn go_back(instant: Instant, duration: Duration, clock: &Clock) -> Moment {
     let back = PathStep::Widen { before: duration, after: Duration::ZERO };
     let from = InstantRange::since(instant);

@@ -7,7 +7,8 @@ use crate::time::{Grain, Interval, Ranges, Reach, Stamp, first_mergeable};
 
 /// Beyond this many, entries that no reader tells apart are merged.
 const ENTRIES_KEPT: usize = 16;
-/// The most intervals in each part of an entry's extent. Beyond this, the gaps between the nearest are filled.
+/// The most intervals in each part of an entry's extent. Beyond this, the gaps between the nearest
+/// are filled.
 const INTERVALS_KEPT: usize = 200;
 
 /// Where in a source something has happened.

@@ -158,8 +158,8 @@ fn trace(
     increment::of_refresh(&draft, &declared.date_column, date_column, problems)
 }
 
-/// A refresh compares a wall-clock time with UTC, so a column in the east is read further back than is asked.
-/// That is QuickSight's habit and not its promise, so no lookback is made shorter for it.
+/// A refresh compares a wall-clock time with UTC, so a column in the east is read further back than
+/// is asked. That is QuickSight's habit and not its promise, so no lookback is made shorter for it.
 fn lookback(
     declared: &model::DeclaredDataSet,
     key: &Key,

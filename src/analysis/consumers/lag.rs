@@ -1,8 +1,8 @@
 //! How long a table's rows go on changing.
 //!
-//! A table's *lag* is the furthest that the wall-clock time of a period may lie behind an instant, if the
-//! period may still be written after that instant. It is in microseconds, and takes every view to
-//! run when it is due. A clock west of UTC adds to it, and one in the east takes from it.
+//! A table's *lag* is the furthest that the wall-clock time of a period may lie behind an instant,
+//! if the period may still be written after that instant. It is in microseconds, and takes every
+//! view to run when it is due. A clock west of UTC adds to it, and one in the east takes from it.
 
 use rustc_hash::FxHashMap;
 

@@ -110,7 +110,8 @@ impl<'a> DemandWalk<'a> {
     /// Every row of a partition has the same keys.
     fn partition_bounds(&self, rows: &Demand, keys: &[Expr]) -> Vec<TimeBound> {
         let times = keys.iter().flat_map(|key| {
-            // Equal instants may have different wall-clock times, so of a zoned time only the first counts.
+            // Equal instants may have different wall-clock times, so of a zoned time only the first
+            // counts.
             let readings = self.lineage.readings(key).into_iter().enumerate();
             let shared = readings.filter(|(at, it)| *at == 0 || it.is_first_seen());
             shared.map(|(_, reading)| self.lineage.trace(key, &reading))

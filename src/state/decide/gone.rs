@@ -70,8 +70,8 @@ impl ViewState<'_> {
         Ok(skipped)
     }
 
-    /// The first loss that the view has not heard of, in a source that it reads whole and that is not meant to
-    /// lose files.
+    /// The first loss that the view has not heard of, in a source that it reads whole and that is
+    /// not meant to lose files.
     fn whole_input_loss(&self, source: SourceId) -> Option<&SourceChange> {
         let is_news = self.progress.has_history()
             && self.project[source].declared.promises.retention.is_none();

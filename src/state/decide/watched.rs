@@ -115,7 +115,8 @@ impl ViewState<'_> {
         }
     }
 
-    /// Its positions in the logs, once a run of this `kind` has taken on all that it owes, and will write `written`.
+    /// Its positions in the logs, once a run of this `kind` has taken on all that it owes, and will
+    /// write `written`.
     pub(super) fn positions_after(
         &self,
         kind: RunKind,
