@@ -378,14 +378,13 @@ fn loss_context(source: &Source, folder: Moment, now: Instant) -> LossContext {
 
 /// Whether the source's table reads the folder at all.
 fn is_declared(source: &Source, folder: Moment) -> bool {
-    source.declared.folders.as_ref().filter(|_| source.declared.is_projected()).is_none_or(
-        |folders| {
-            let first = folders.start.map_or(Moment::MIN, |start| start.value);
-            source
-                .folder_span(folder)
-                .overlaps(Interval::through(first, folders.end.unwrap_or(Moment::MAX)))
-        },
-    )
+    let declared = &source.declared;
+    declared.folders.as_ref().filter(|_| declared.is_projected()).is_none_or(|folders| {
+        let first = folders.start.map_or(Moment::MIN, |start| start.value);
+        source
+            .folder_span(folder)
+            .overlaps(Interval::through(first, folders.end.unwrap_or(Moment::MAX)))
+    })
 }
 
 fn has_expired(source: &Source, folder: Moment, now: Instant) -> bool {

@@ -5,8 +5,7 @@ use crate::checked::{Input, View};
 use crate::engine::{CatalogTable, Result};
 use crate::run::Places;
 use crate::run::record::fetch_entry;
-use crate::state::ownership;
-use crate::state::{Progress, RecordEntry};
+use crate::state::{Progress, RecordEntry, ownership};
 
 impl Run<'_> {
     /// If the project's `location` has moved, `table` lies below the old one, and so does its record.

@@ -1,12 +1,12 @@
 //! What becomes of owed periods whose source files may have expired. None is ever rewritten: the
 //! run is refused, or leaves them as they are and records that.
 
-use super::{Due, OnChange, ViewState};
+use super::{Due, ViewState};
 use crate::checked::{Checked, ViewId};
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::plan::EXPIRED_FILES;
 use crate::plan::{RunKind, Window, WindowCause, WindowPlanner};
-use crate::state::{Progress, RefreshScope};
+use crate::state::{OnChange, Progress, RefreshScope};
 use crate::time::{Instant, Interval, Moment, Ranges};
 
 impl ViewState<'_> {

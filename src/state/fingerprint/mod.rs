@@ -21,7 +21,7 @@ pub use source::{SourceFingerprint, is_read_by_position};
 pub use tokens::Digest;
 
 use crate::checked;
-use crate::checked::{Checked, History, Input, PeriodOf, Stored, Template, View};
+use crate::checked::{Checked, History, PeriodOf, Stored, Template, View};
 use crate::model::{self, StorageFormat, StorageKind};
 use crate::time::Grain;
 

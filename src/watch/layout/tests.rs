@@ -1,6 +1,7 @@
 use super::*;
 use crate::checked::Checked;
 use crate::testing::{compile, instant};
+use crate::time::Grain;
 
 const DAILY: &str = r#"partition: dt { type: date  start: "2024-01-01" }"#;
 
