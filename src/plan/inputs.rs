@@ -113,7 +113,7 @@ pub fn taken_on_trust(view: &View) -> impl Iterator<Item = (Input, &OnTrust)> {
 
 /// How many of a source's date folders lie in `folders`. An open side counts up to the source's
 /// first folder, or the one at `cutoff`. Absent if the first is needed and unknown.
-pub fn folder_count(source: &DeclaredSource, folders: &Ranges, cutoff: Instant) -> Option<u64> {
+fn folder_count(source: &DeclaredSource, folders: &Ranges, cutoff: Instant) -> Option<u64> {
     let declared = source.folders.as_ref()?;
     let first = declared.start.map_or(Moment::MIN, |start| start.value);
     let open_end = folders.hull().is_some_and(|hull| !hull.end.is_finite());

@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub use assume::{RunRequest, first_builds, increments, rewritten_since};
 pub use batch::{Batch, Buckets, MAX_LISTED_FOLDERS, Scan, batches};
 pub use consumers::{SpiceRefresh, export_parts};
-pub use inputs::{InputRead, folder_count, reach_of, taken_on_trust};
+pub use inputs::{InputRead, reach_of, taken_on_trust};
 pub use keyed::NewRows;
 pub use layout::{KeyColumn, KeySpelling, StoredColumn, TableLayout};
 pub use question::{

@@ -25,7 +25,6 @@ pub use files::{CheckedPromises, FolderChange, Listed, Listing, Misplaced, SeenF
 pub use folder::{ChangeKind, FolderDigest};
 pub use layout::{FileLayout, UNDATED, Unwatchable, is_hidden};
 pub use log::{Extent, Log, SourceChange};
-pub use rotation::{LISTED_WHOLE, ROTATION_CALLS};
 pub use tracking::{Breach, RowGroup, Tracking, rounded_up};
 
 use self::iceberg::IcebergTable;

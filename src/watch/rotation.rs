@@ -8,9 +8,9 @@ use crate::checked::Source;
 use crate::time::{Duration, Instant, InstantRange, Interval, Moment, Ranges};
 
 /// A source with up to this many objects is listed whole at every look.
-pub const LISTED_WHOLE: u64 = 100_000;
+const LISTED_WHOLE: u64 = 100_000;
 /// About how many calls a look spends on the older folders of a larger one.
-pub const ROTATION_CALLS: u64 = 100;
+const ROTATION_CALLS: u64 = 100;
 /// The most keys that one call returns.
 const PAGE: u64 = 1_000;
 

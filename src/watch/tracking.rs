@@ -1,7 +1,5 @@
 //! The times that a source's folder should hold, and rows that lie where they should not.
 
-use itertools::Itertools;
-
 use crate::checked::Source;
 use crate::model::Folders;
 use crate::sql::Type;
@@ -131,6 +129,8 @@ pub fn rounded_up(duration: Duration) -> Duration {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
     use crate::testing::compile;
 

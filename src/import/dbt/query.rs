@@ -10,7 +10,6 @@ use super::jinja::{Branch, Template};
 use super::note::Note;
 use crate::athena::MAX_STATEMENT_BYTES;
 use crate::model::names::excerpt;
-
 use crate::syntax::sql_text::{self, is_name_character};
 
 const COMPILE_AGAIN: &str = "run `dbt compile --full-refresh`, and import again";
