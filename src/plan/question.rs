@@ -60,7 +60,7 @@ pub enum Question {
 #[derive(Debug, Clone, PartialEq)]
 pub enum AuditOf {
     /// A stored view's audit at this index.
-    Batch(ViewId, usize, AuditedBatch),
+    Batch(ViewId, usize, Box<AuditedBatch>),
     /// The one at this index of the project's tests.
     Test(usize),
 }

@@ -11,7 +11,7 @@ use crate::emit::quote::hive;
 use crate::emit::{MANAGED_PROPERTY, Owner, partition_folder, source_settings};
 use crate::engine::{CatalogTable, Error, ListedFile, Result, Row, TableKind};
 use crate::model::{StorageKind, TableName};
-use crate::plan::steps::{AuditedBatch, MergeSource, PartitionKey, Step, TablePlace, TableStep};
+use crate::plan::steps::{MergeSource, PartitionKey, Step, TablePlace, TableStep};
 use crate::plan::{Question, Reads, TableLayout};
 use crate::time::{Duration, Instant, Interval, Moment};
 
@@ -331,8 +331,8 @@ impl Lake {
             TableStep::DropStaging(table) => drop(self.tables.remove(table)),
             TableStep::RegisterStaged(table)
             | TableStep::CheckValues { table, .. }
-            | TableStep::Audit { batch: AuditedBatch { staging: table, .. }, .. }
             | TableStep::Compact(table, _) => drop(self.table(table)?),
+            TableStep::Audit { batch, .. } => drop(self.table(&batch.staging)?),
             TableStep::CheckZone(..)
             | TableStep::CheckHistory(_)
             | TableStep::UpdateProperties

@@ -102,10 +102,10 @@ impl Pair<'_> {
         // pipec makes quoted text as strings, and casts them.
         let files = self.source.declared.files.as_ref().filter(|_| !is_partition);
         let is_cast = files.is_some_and(|files| files.serde() == QUOTED_TEXT_SERDE);
-        let is_other =
-            |ty: Type| !is_same(&ty, &column.ty) && !(is_cast && matches!(ty, Type::Varchar(_)));
+        let fits =
+            |ty: Type| is_same(&ty, &column.ty) || (is_cast && matches!(ty, Type::Varchar(_)));
         let is_key = self.table.partition_keys.iter().any(|it| it.to_lowercase() == *name);
-        let why = if Type::parse(real).is_ok_and(is_other) {
+        let why = if Type::parse(real).is_ok_and(|ty| !fits(ty)) {
             format!("`{name}` is `{real}` there, and not `{}`", column.ty)
         } else if is_partition && !is_key && self.table.kind != TableKind::View {
             format!("it is not partitioned by `{name}`")

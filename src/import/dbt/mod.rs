@@ -156,7 +156,7 @@ impl Imported {
             .then(|| self.models.add(&node.original_file_path, &node.raw_code));
         let problems =
             table.notes.iter().map(|it| it.diagnostic(&table.name, node, file)).collect_vec();
-        let remarks = problems.iter().map(|it| remarks(it)).join("");
+        let remarks = problems.iter().map(remarks).join("");
         self.problems.extend(problems);
         match &table.role {
             Role::Declared => return,

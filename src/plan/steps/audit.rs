@@ -61,7 +61,7 @@ impl Protocol<'_> {
             (None, keys) => keys.cloned().map_or(KeptRows::None, KeptRows::OfOtherKeys),
         };
         let (staging, reads) = (staging.clone(), self.plan.reads(attempt.batch));
-        let batch = AuditedBatch { staging, reads, has_table: self.has_table, beside };
+        let batch = Box::new(AuditedBatch { staging, reads, has_table: self.has_table, beside });
         let audits = 0..self.layout.stored.audits.len();
         audits.map(|audit| TableStep::Audit { batch: batch.clone(), audit }).collect()
     }

@@ -108,7 +108,7 @@ pub enum TableStep {
     },
     /// Fails if the audit at this index returns a row, unless it only warns.
     Audit {
-        batch: AuditedBatch,
+        batch: Box<AuditedBatch>,
         audit: usize,
     },
 

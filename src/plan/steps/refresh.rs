@@ -100,7 +100,8 @@ impl<'a> FullRefresh<'a> {
             }
         };
         let reads = plan.reads(plan.window.hull().map_or(Batch::Whole, Batch::Periods));
-        let batch = AuditedBatch { staging, reads, has_table: false, beside: KeptRows::None };
+        let batch =
+            Box::new(AuditedBatch { staging, reads, has_table: false, beside: KeptRows::None });
         steps.extend(
             audits.into_iter().map(|audit| TableStep::Audit { batch: batch.clone(), audit }),
         );

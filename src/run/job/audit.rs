@@ -28,7 +28,8 @@ impl Job<'_> {
             None => None,
         };
         let ask = &|question, limit| self.worker.ask(question, limit);
-        let find = |batch| Violations::find(project, AuditOf::Batch(view, index, batch), ask);
+        let find =
+            |batch| Violations::find(project, AuditOf::Batch(view, index, Box::new(batch)), ask);
         let look = || -> Result<Option<Diagnostic>> {
             let mut found = find(batch.clone())?;
             // A row that has moved to this batch still lies in its old period, until that is rewritten.
