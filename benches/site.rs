@@ -8,8 +8,9 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
-use process::{Result, measure};
+use process::{Result, measure, pipec};
 
+const RUNS: usize = 7;
 const VIEWS: usize = 1_000;
 const LAYER: usize = 100;
 
@@ -18,7 +19,8 @@ fn main() -> Result {
     for (shape, generate) in shapes {
         let folder = tempfile::tempdir()?;
         generate(folder.path(), VIEWS)?;
-        println!("{VIEWS} views in {shape}\n  write {}", measure("docs", folder.path())?);
+        let [write] = measure(RUNS, [pipec("docs", folder.path())])?;
+        println!("{VIEWS} views in {shape}\n  write {write}");
         let mut open = Command::new("node");
         open.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/site/time.ts"));
         open.arg(folder.path()).env("PIPEC", env!("CARGO_BIN_EXE_pipec"));

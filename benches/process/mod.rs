@@ -1,4 +1,4 @@
-//! The time and peak memory of a whole `pipec` process.
+//! The time and peak memory of whole processes.
 
 use std::error::Error;
 use std::path::Path;
@@ -9,8 +9,10 @@ use wait4::Wait4;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
-const RUNS: usize = 7;
+/// Makes a command that writes only to the folder that it is given.
+pub type Job<'a> = Box<dyn Fn(&Path) -> Command + 'a>;
 
+#[derive(Clone, Copy)]
 pub struct Cost {
     pub time: Duration,
     pub peak_bytes: u64,
@@ -22,20 +24,36 @@ impl std::fmt::Display for Cost {
     }
 }
 
-/// The run with the median time. What each writes goes to a fresh folder.
-pub fn measure(command: &str, project: &Path) -> Result<Cost> {
-    let (out, mut costs) = (tempfile::tempdir()?, Vec::new());
-    for run in 0..RUNS {
+pub fn pipec<'a>(command: &'a str, project: &'a Path) -> Job<'a> {
+    Box::new(move |out| {
         let mut pipec = Command::new(env!("CARGO_BIN_EXE_pipec"));
-        pipec.arg(command).arg(project).stdout(Stdio::null()).stderr(Stdio::null());
+        pipec.arg(command).arg(project);
         if command != "check" {
-            pipec.args(["--at", "2026-01-15", "--out"]).arg(out.path().join(run.to_string()));
+            pipec.args(["--at", "2026-01-15", "--out"]).arg(out);
         }
-        let start = Instant::now();
-        let ended = pipec.spawn()?.wait4()?;
-        assert!(ended.status.success(), "{pipec:?}");
-        costs.push(Cost { time: start.elapsed(), peak_bytes: ended.rusage.maxrss });
+        pipec
+    })
+}
+
+/// Each job's run with the median time. The jobs take turns, so that a slow minute slows them all,
+/// and each run writes to a fresh folder, so that none finds a cache.
+pub fn measure<const N: usize>(runs: usize, jobs: [Job; N]) -> Result<[Cost; N]> {
+    let out = tempfile::tempdir()?;
+    let mut costs = [const { Vec::new() }; N];
+    for run in 0..runs {
+        for (number, job) in jobs.iter().enumerate() {
+            costs[number].push(cost_of(job(&out.path().join(format!("{number}-{run}"))))?);
+        }
     }
-    costs.sort_by_key(|cost| cost.time);
-    Ok(costs.swap_remove(RUNS / 2))
+    Ok(costs.map(|mut costs| {
+        costs.sort_by_key(|cost| cost.time);
+        costs[runs / 2]
+    }))
+}
+
+fn cost_of(mut command: Command) -> Result<Cost> {
+    let start = Instant::now();
+    let ended = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    assert!(ended.status.success(), "{command:?}");
+    Ok(Cost { time: start.elapsed(), peak_bytes: ended.rusage.maxrss })
 }

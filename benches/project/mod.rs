@@ -11,14 +11,24 @@ const VIEWS_IN_DOMAIN: usize = 10;
 /// Writes `project.pipe`, `d000/events.pipe`, `d000/clean.pipe` and so on.
 pub fn write(folder: &Path, views: usize) -> io::Result<()> {
     fs::write(folder.join("project.pipe"), PROJECT)?;
-    for number in 0..views.div_ceil(VIEWS_IN_DOMAIN) {
-        let domain = format!("d{number:03}");
+    for domain in domains(views) {
         fs::create_dir(folder.join(&domain))?;
-        for block in DOMAIN.split_inclusive("\n\n") {
-            let name = block.split(' ').find_map(|word| word.strip_prefix("DOMAIN_"));
-            let file = format!("{domain}/{}.pipe", name.unwrap_or_default());
+        for (name, block) in blocks() {
+            let file = format!("{domain}/{name}.pipe");
             fs::write(folder.join(file), block.replace("DOMAIN", &domain))?;
         }
     }
     Ok(())
+}
+
+pub fn domains(views: usize) -> impl Iterator<Item = String> {
+    (0..views.div_ceil(VIEWS_IN_DOMAIN)).map(|number| format!("d{number:03}"))
+}
+
+/// The name and text of each block of a domain, whose own name is still `DOMAIN`.
+pub fn blocks() -> impl Iterator<Item = (&'static str, &'static str)> {
+    DOMAIN.split_inclusive("\n\n").map(|block| {
+        let name = block.split(' ').find_map(|word| word.strip_prefix("DOMAIN_"));
+        (name.unwrap_or_default(), block)
+    })
 }
