@@ -11,6 +11,7 @@ mod forms;
 mod keywords;
 pub mod limits;
 mod operand;
+mod plain;
 mod stream;
 mod table_names;
 mod tokens;

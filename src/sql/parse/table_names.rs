@@ -1,12 +1,12 @@
 //! Finds the names that a query uses as tables, and those of its CTEs, without parsing it.
 
 use rustc_hash::FxHashMap;
-use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::keywords::is_reserved;
 use super::limits::lower;
-use super::{Tokens, errors};
+use super::{Tokens, errors, plain};
 use crate::diagnostic::{MappedText, Spanned, TextRange};
+use crate::syntax::sql_text::is_name_character;
 
 /// Every name that the query may use as a table (lower case, in parts), found from its tokens
 /// alone so that views can be put in order before any is checked. CTE names in scope are left out.
@@ -26,18 +26,17 @@ struct RelationNames {
 }
 
 fn scan(sql: &MappedText) -> RelationNames {
-    let Ok((tokens, stream)) = Tokens::read(sql) else { return RelationNames::default() };
+    let Some(tokens) = Tokens::skim(sql) else { return RelationNames::default() };
     if errors::require_query(&tokens).is_err() {
         return RelationNames::default();
     }
-    let mut scan = NameScan::new(&tokens, &stream);
+    let mut scan = NameScan::new(&tokens);
     let tables = (0..tokens.count()).filter_map(|index| scan.step(index)).collect();
     RelationNames { tables, ctes: scan.declared }
 }
 
 struct NameScan<'a> {
     tokens: &'a Tokens<'a>,
-    stream: &'a [TokenWithSpan],
     group: Brackets,
     outer: Vec<Brackets>,
     /// How many CTEs of each name are in scope.
@@ -69,9 +68,9 @@ enum CurrentClause {
 }
 
 impl<'a> NameScan<'a> {
-    fn new(tokens: &'a Tokens<'a>, stream: &'a [TokenWithSpan]) -> Self {
+    fn new(tokens: &'a Tokens<'a>) -> Self {
         let (group, outer, in_scope, declared) = Default::default();
-        Self { tokens, stream, group, outer, in_scope, declared, table_is_next: false }
+        Self { tokens, group, outer, in_scope, declared, table_is_next: false }
     }
 
     fn step(&mut self, index: usize) -> Option<Spanned<Vec<String>>> {
@@ -156,11 +155,12 @@ impl<'a> NameScan<'a> {
     }
 
     fn name(&self, index: usize) -> Option<String> {
-        match &self.stream.get(index)?.token {
-            Token::Word(word) if word.quote_style.is_some() || !is_reserved(&word.value) => {
-                Some(word.value.to_lowercase())
-            }
-            _ => None,
+        let text = self.tokens.text(index);
+        if text.starts_with(['"', '`']) {
+            return Some(plain::unquote(text).to_lowercase());
         }
+        let is_word = text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+            && text.chars().all(is_name_character);
+        (is_word && !is_reserved(text)).then(|| text.to_lowercase())
     }
 }

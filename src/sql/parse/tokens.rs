@@ -3,7 +3,7 @@
 use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
 
 use super::dialect::Lexis;
-use super::{ParseFailure, limits, span};
+use super::{ParseFailure, limits, plain, span};
 use crate::diagnostic::catalog::model::LIMIT_EXCEEDED;
 use crate::diagnostic::catalog::sql::SQL_SYNTAX;
 use crate::diagnostic::{Code, Diagnostic, MappedText, TextRange};
@@ -25,6 +25,31 @@ struct Lexeme {
 impl<'a> Tokens<'a> {
     /// Also gives sqlparser's token for each.
     pub fn read(sql: &'a MappedText) -> Result<(Self, Vec<TokenWithSpan>), ParseFailure> {
+        let Some(tokens) = Self::read_plain(sql) else { return Self::read_any(sql) };
+        let token = |at| TokenWithSpan::new(plain::token(tokens.text(at)), span(tokens.range(at)));
+        let stream: Vec<_> = (0..tokens.count()).map(token).collect();
+        debug_assert_eq!(
+            Self::read_any(sql).ok().map(|it| it.1).as_ref(),
+            Some(&stream),
+            "{sql:?}"
+        );
+        Ok((tokens, stream))
+    }
+
+    /// For a text that will not be parsed.
+    pub fn skim(sql: &'a MappedText) -> Option<Self> {
+        Self::read_plain(sql).or_else(|| Some(Self::read_any(sql).ok()?.0))
+    }
+
+    fn read_plain(sql: &'a MappedText) -> Option<Self> {
+        let ranges = plain::split(Some(sql.as_str()).filter(|it| it.len() <= limits::BYTES)?)?;
+        let mut tokens = Self { sql, lexemes: Vec::with_capacity(ranges.len()) };
+        let mut open = Vec::new();
+        ranges.into_iter().for_each(|range| tokens.push(range, &mut open));
+        Some(tokens)
+    }
+
+    fn read_any(sql: &'a MappedText) -> Result<(Self, Vec<TokenWithSpan>), ParseFailure> {
         let mut tokens = Self { sql, lexemes: Vec::new() };
         if sql.as_str().len() > limits::BYTES {
             let message = format!("this SQL is longer than {} KiB", limits::BYTES >> 10);
@@ -47,18 +72,18 @@ impl<'a> Tokens<'a> {
             token.span = span(range.clone());
             match &token.token {
                 Token::Whitespace(space) => tokens.check_space(space, range)?,
-                token => tokens.push(token, range, &mut open),
+                _ => tokens.push(range, &mut open),
             }
         }
         stream.retain(|token| !matches!(token.token, Token::Whitespace(_)));
         Ok((tokens, stream))
     }
 
-    fn push(&mut self, token: &Token, range: TextRange, open: &mut Vec<usize>) {
-        let index = self.lexemes.len();
-        let opening = match token {
-            Token::RParen => Some("("),
-            Token::RBracket => Some("["),
+    fn push(&mut self, range: TextRange, open: &mut Vec<usize>) {
+        let (index, text) = (self.lexemes.len(), &self.sql.as_str()[range.clone()]);
+        let opening = match text {
+            ")" => Some("("),
+            "]" => Some("["),
             _ => None,
         };
         if let Some(opener) =
@@ -67,7 +92,7 @@ impl<'a> Tokens<'a> {
             self.lexemes[opener].closer = Some(index);
         }
         self.lexemes.push(Lexeme { range, opener: open.last().copied(), closer: None });
-        if matches!(token, Token::LParen | Token::LBracket) {
+        if matches!(text, "(" | "[") {
             open.push(index);
         }
     }
@@ -136,12 +161,12 @@ impl<'a> Tokens<'a> {
 
     /// Whether the token is this word or sign, in any letter case.
     pub fn is(&self, index: usize, spelling: &str) -> bool {
-        self.text(index).eq_ignore_ascii_case(spelling)
+        self.is_any(index, &[spelling])
     }
 
     pub fn is_any(&self, index: usize, spellings: &[&str]) -> bool {
-        let text = self.text(index);
-        spellings.iter().any(|spelling| text.eq_ignore_ascii_case(spelling))
+        let text = &self.sql.as_str().as_bytes()[self.range(index)];
+        spellings.iter().any(|spelling| text.eq_ignore_ascii_case(spelling.as_bytes()))
     }
 
     /// Whether the token before this one is one of these.
