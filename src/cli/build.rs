@@ -62,18 +62,33 @@ pub fn run(args: &Args) -> Result {
     let out =
         args.out.clone().unwrap_or_else(|| args.project.folder().join(default_folder(project)));
     let folder = BuildFolder::open(&out)?;
-    let mut paths = stage_all(&folder, definitions)?;
-    paths.extend(stage_writes(&folder, project, &plans, &args.assumed.run_id(), &mut problems)?);
-    loaded.report(problems)?;
-
+    let mut paths: Vec<_> = definitions.iter().map(|it| it.path.clone()).collect();
+    paths.extend(plans.iter().map(|plan| WriteScript::path(project, plan)));
     let mut written = count(paths.len(), "script");
     if !templates.is_empty() {
         written += &format!(" and {}", count(templates.len(), "template"));
     }
-    paths.extend(stage_all(&folder, templates)?);
-    let manifest = serde_json::to_string_pretty(&Manifest::new(project, &paths))
-        .map_err(|cause| Error::Failed(format!("cannot write {MANIFEST}: {cause}")))?;
-    folder.stage(MANIFEST, [manifest + "\n"])?;
+    paths.extend(templates.iter().map(|it| it.path.clone()));
+
+    // These go side by side, since a folder takes one new file at a time.
+    let run_id = args.assumed.run_id();
+    let (manifest, (defined, found)) = rayon::join(
+        || serde_json::to_string_pretty(&Manifest::new(project, &paths)),
+        || {
+            rayon::join(
+                || stage_all(&folder, definitions),
+                || stage_writes(&folder, project, &plans, &run_id),
+            )
+        },
+    );
+    defined?;
+    problems.extend(found?);
+    loaded.report(problems)?;
+
+    stage_all(&folder, templates)?;
+    let manifest =
+        manifest.map_err(|cause| Error::Failed(format!("cannot write {MANIFEST}: {cause}")))?;
+    folder.stage(MANIFEST, [manifest, "\n".into()])?;
     folder.commit(&paths)?;
     console::note(format_args!("Wrote {written} to `{}`", out.display()));
     loaded.leak();
@@ -91,30 +106,25 @@ fn templates(project: &Checked, problems: &mut Vec<Diagnostic>) -> Vec<Script> {
     templates.filter_map(|it| it.map_err(|problem| problems.push(problem)).ok()).collect()
 }
 
-/// Returns their paths, in order.
-fn stage_all(folder: &BuildFolder, scripts: Vec<Script>) -> Result<Vec<String>> {
-    let stage = |Script { path, text }| folder.stage(&path, [text]).map(|()| path);
-    scripts.into_par_iter().map(stage).collect::<Vec<_>>().into_iter().collect()
+fn stage_all(folder: &BuildFolder, scripts: Vec<Script>) -> Result {
+    scripts.into_iter().try_for_each(|Script { path, text }| folder.stage(&path, [text]))
 }
 
-/// The same for the script of each plan, none of which is ever whole in memory.
+/// Stages the script of each plan, none of which is ever whole in memory. Returns their problems.
 fn stage_writes(
     folder: &BuildFolder,
     project: &Checked,
     plans: &[ViewPlan],
     run_id: &str,
-    problems: &mut Vec<Diagnostic>,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Diagnostic>> {
     let stage = |plan| {
         let script = WriteScript::new(project, plan, run_id);
-        let path = script.path();
+        let path = WriteScript::path(project, plan);
         match script.parts().process_results(|parts| folder.stage(&path, parts)) {
-            Ok(staged) => staged.map(|()| (path, script.warning())),
-            Err(problem) => Ok((path, Some(problem))),
+            Ok(staged) => staged.map(|()| script.warning()),
+            Err(problem) => Ok(Some(problem)),
         }
     };
     let staged: Vec<_> = plans.par_iter().map(stage).collect();
-    let (paths, found): (_, Vec<_>) = staged.into_iter().collect::<Result<_>>()?;
-    problems.extend(found.into_iter().flatten());
-    Ok(paths)
+    staged.into_iter().flatten_ok().collect()
 }

@@ -35,6 +35,20 @@ impl MappedText {
         Self::whole(text.into(), origin, false)
     }
 
+    /// An empty text, which need not be moved before it has this many bytes or pieces.
+    pub fn with_capacity(bytes: usize, pieces: usize, origin: Span) -> Self {
+        let mut pieces = Vec::with_capacity(pieces);
+        pieces.push(Piece { start: 0, origin, copied: false });
+        Self { text: String::with_capacity(bytes), pieces }
+    }
+
+    /// Empty, with room for a copy of this text.
+    #[must_use]
+    pub fn blank(&self) -> Self {
+        // Each cut in the copy adds a piece.
+        Self::with_capacity(self.text.len(), self.pieces.len() + 4, self.span())
+    }
+
     fn whole(text: String, origin: Span, copied: bool) -> Self {
         Self { text, pieces: vec![Piece { start: 0, origin, copied }] }
     }

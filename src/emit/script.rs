@@ -68,8 +68,9 @@ impl<'a> WriteScript<'a> {
         WriteScript { project, plan, protocol, statements: Cell::new(0) }
     }
 
-    pub fn path(&self) -> String {
-        format!("{}/{}.sql", script_folder(self.plan), self.project[self.plan.view].name.value)
+    /// That of a plan's script, within the build folder.
+    pub fn path(project: &Checked, plan: &ViewPlan) -> String {
+        [script_folder(plan), "/", &project[plan.view].name, ".sql"].concat()
     }
 
     /// Its text, in order.

@@ -4,6 +4,9 @@ use crate::diagnostic::{MappedText, Span, TextRange};
 
 pub const INDENT: usize = 2;
 const WIDTH: usize = 100;
+/// Most statements fit in these.
+const USUAL_BYTES: usize = 1024;
+const USUAL_PIECES: usize = 32;
 
 pub struct SqlWriter {
     text: MappedText,
@@ -18,7 +21,7 @@ pub struct SqlWriter {
 
 impl SqlWriter {
     pub fn new(origin: Span) -> Self {
-        let text = MappedText::generated("", origin);
+        let text = MappedText::with_capacity(USUAL_BYTES, USUAL_PIECES, origin);
         Self { text, origin, indent: 0, line_indent: 0, line_start: 0 }
     }
 

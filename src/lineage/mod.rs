@@ -85,7 +85,7 @@ impl<'a> Lineage<'a> {
 
     /// `table.column`.
     pub fn name_of(&self, column: ColumnRef) -> String {
-        format!("{}.{}", self.tables[column.table].block.name().value, self[column].name)
+        [self.tables[column.table].block.name().as_str(), self[column].name].join(".")
     }
 
     /// Every column, in the order of the tables.

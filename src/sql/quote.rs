@@ -18,7 +18,7 @@ pub fn name(name: &str) -> String {
 }
 
 pub fn string(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
+    ["'", &text.replace('\'', "''"), "'"].concat()
 }
 
 /// A type as a CAST takes it, where a row's fields are names like any other.
@@ -40,6 +40,6 @@ pub fn type_name(ty: &Type) -> String {
 /// Whether `name` can go without quotes, in a grammar whose `reserved` words are these, sorted.
 pub fn is_bare(name: &str, reserved: &[&str]) -> bool {
     name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
-        && reserved.binary_search(&name).is_err()
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+        && reserved.binary_search_by(|word| word.bytes().cmp(name.bytes())).is_err()
 }

@@ -52,12 +52,8 @@ pub fn set_location(table: &TableName, folder: &str, origin: Span) -> MappedText
 }
 
 fn column(name: &str, ty: &Type, description: Option<&str>, kind: StorageKind) -> String {
-    format!(
-        "{} {}{}",
-        hive::name(name),
-        hive::type_name(ty, kind),
-        hive::comment_clause(description)
-    )
+    let (name, ty) = (hive::name(name), hive::type_name(ty, kind));
+    [&*name, " ", &ty, &hive::comment_clause(description)].concat()
 }
 
 /// A clause with one item on each line, unless there are none.

@@ -1,7 +1,10 @@
 //! Quoting for DDL: CREATE TABLE, ALTER, DROP TABLE, MSCK and OPTIMIZE.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
+use super::{all_bytes, is_printable};
 use crate::model::{StorageKind, TableName};
 use crate::sql::Type;
 use crate::sql::quote::is_bare;
@@ -33,11 +36,11 @@ pub fn name(name: &str) -> String {
 }
 
 pub fn table(table: &TableName) -> String {
-    format!("{}.{}", name(&table.database), name(&table.name))
+    [name(&table.database), name(&table.name)].join(".")
 }
 
 pub fn string(text: &str) -> String {
-    if text.bytes().fold(true, |plain, byte| plain & is_plain(byte)) {
+    if all_bytes(text, |it| is_printable(it) && !matches!(it, b'\'' | b'\\')) {
         return ["'", text, "'"].concat();
     }
     let mut quoted = String::from('\'');
@@ -49,10 +52,6 @@ pub fn string(text: &str) -> String {
         }
     }
     quoted + "'"
-}
-
-fn is_plain(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~') && !matches!(byte, b'\'' | b'\\')
 }
 
 /// A type that tables of this kind can hold, as their DDL spells it.
@@ -94,10 +93,13 @@ pub fn comment_clause(description: Option<&str>) -> String {
 
 /// The folder that a write puts a partition's files in. Any other spelling reads as empty.
 pub fn folder(column: &str, value: &str) -> String {
-    format!("{}={}/", escape_folder(column), escape_folder(value))
+    [&*escape_folder(column), "=", &escape_folder(value), "/"].concat()
 }
 
-fn escape_folder(text: &str) -> String {
+fn escape_folder(text: &str) -> Cow<'_, str> {
+    if all_bytes(text, |it| it.is_ascii_alphanumeric() || matches!(it, b'-' | b'_')) {
+        return text.into();
+    }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_ascii_control() || !c.is_alphanumeric() && r##""#%'*/:=?\{[]^"##.contains(c) {
@@ -106,7 +108,7 @@ fn escape_folder(text: &str) -> String {
             escaped.push(c);
         }
     }
-    escaped
+    escaped.into()
 }
 
 #[cfg(test)]

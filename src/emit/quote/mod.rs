@@ -9,8 +9,20 @@ use itertools::Itertools;
 
 /// A line comment, in either grammar. It holds no `;`, which simple tools split scripts at.
 pub fn comment(text: &str) -> String {
+    if text.ends_with(|last| last != ' ') && all_bytes(text, |it| is_printable(it) && it != b';') {
+        return ["-- ", text].concat();
+    }
     let text = text.replace(breaks_line, " ").replace(';', ",");
     format!("-- {text}").trim_end().to_owned()
+}
+
+/// It never stops early, so it can test many bytes at once.
+fn all_bytes(text: &str, passes: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(true, |all, byte| all & passes(byte))
+}
+
+fn is_printable(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~')
 }
 
 fn one_line(text: &str) -> String {

@@ -44,7 +44,7 @@ pub(super) fn create_table_as(
 
 pub(super) fn swap_partition(layout: &TableLayout, folder: &str, key: &PartitionKey) -> MappedText {
     let mut sql = alter_table(layout, &layout.view.table);
-    sql.push(" ").push(spec(layout, key));
+    sql.push(" ").push(spec(&partition_names(layout), key));
     sql.start_line(INDENT).push("SET LOCATION ").push(location(layout, folder, key));
     sql.finish()
 }
@@ -55,10 +55,10 @@ pub(super) fn add_partitions(
     folder: &str,
     keys: &[PartitionKey],
 ) -> MappedText {
-    let mut sql = alter_table(layout, table);
+    let (mut sql, names) = (alter_table(layout, table), partition_names(layout));
     sql.push(" ADD IF NOT EXISTS").indented(|sql| {
         for key in keys {
-            sql.line(spec(layout, key));
+            sql.line(spec(&names, key));
             sql.start_line(INDENT).push("LOCATION ").push(location(layout, folder, key));
         }
     });
@@ -66,8 +66,8 @@ pub(super) fn add_partitions(
 }
 
 pub(super) fn drop_partitions(layout: &TableLayout, keys: &[PartitionKey]) -> MappedText {
-    let mut sql = alter_table(layout, &layout.view.table);
-    sql.push(" DROP IF EXISTS").indented(|sql| sql.lines(keys.iter().map(|key| spec(layout, key))));
+    let (mut sql, names) = (alter_table(layout, &layout.view.table), partition_names(layout));
+    sql.push(" DROP IF EXISTS").indented(|sql| sql.lines(keys.iter().map(|key| spec(&names, key))));
     sql.finish()
 }
 
@@ -77,18 +77,24 @@ fn alter_table(layout: &TableLayout, table: &TableName) -> SqlWriter {
     sql
 }
 
-fn spec(layout: &TableLayout, key: &PartitionKey) -> String {
-    let pairs = layout.partitions.iter().zip(key);
-    let mut pairs =
-        pairs.map(|(name, value)| format!("{} = {}", hive::name(name), hive::string(value)));
-    format!("PARTITION ({})", pairs.join(", "))
+fn partition_names(layout: &TableLayout) -> Vec<String> {
+    layout.partitions.iter().map(|name| hive::name(name)).collect()
+}
+
+/// A script has one for each partition, which makes `format!` too slow.
+fn spec(names: &[String], key: &PartitionKey) -> String {
+    let mut spec = String::with_capacity(64) + "PARTITION (";
+    for (index, (name, value)) in names.iter().zip(key).enumerate() {
+        spec.extend([if index == 0 { "" } else { ", " }, name, " = ", &hive::string(value)]);
+    }
+    spec + ")"
 }
 
 /// Where CTAS and INSERT put a partition's files, below a staging `folder`.
 pub fn partition_folder(layout: &TableLayout, folder: &str, key: &PartitionKey) -> String {
-    let mut below =
-        layout.partitions.iter().zip(key).map(|(name, value)| hive::folder(name, value));
-    format!("{folder}{}", below.join(""))
+    let pairs = layout.partitions.iter().zip(key);
+    let below: String = pairs.map(|(name, value)| hive::folder(name, value)).collect();
+    [folder, &below].concat()
 }
 
 fn location(layout: &TableLayout, folder: &str, key: &PartitionKey) -> String {
