@@ -40,7 +40,7 @@ pub fn compile_on_disk(
     input::add_data(files, &trees);
     let project = model::resolve(&trees, files, overrides, &mut problems);
     let Some(name) = target else {
-        drop(trees);
+        discard(trees);
         return Ok(Compilation::new(analysis::check(project, &mut problems), problems));
     };
     let targets = project.targets.clone();
@@ -77,6 +77,11 @@ impl Compilation {
         diagnostic::arrange(&mut problems);
         Compilation { checked, problems }
     }
+}
+
+/// Frees something large on another thread, so that what comes next need not wait for that.
+pub fn discard(value: impl Send + 'static) {
+    rayon::spawn(move || drop(value));
 }
 
 /// Parses each file, in parallel.

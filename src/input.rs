@@ -26,8 +26,10 @@ pub fn is_source(path: &Path) -> bool {
 
 /// Reads no further than it takes to see that the input is too large.
 pub fn read_bytes(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // With room for most files, one call reads them.
+    let mut bytes = Vec::with_capacity(8 << 10);
     input.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    bytes.shrink_to_fit();
     Ok(bytes)
 }
 

@@ -22,6 +22,7 @@ use rayon::prelude::*;
 pub use inspect::ColumnFacts;
 
 use crate::checked::Checked;
+use crate::compile::discard;
 use crate::diagnostic::Diagnostic;
 use crate::model::Project;
 use crate::sql::TableId;
@@ -32,7 +33,9 @@ use tables::CheckedTables;
 /// Checks all that can be checked. If there is an error, the result is fit only for an editor:
 /// what has no schema is left out of it, and what has no reach has no increment.
 pub fn check(project: Project, problems: &mut Vec<Diagnostic>) -> Checked {
-    Analysis::new(project, None, problems).tables.checked
+    let Analysis { tables, names, .. } = Analysis::new(project, None, problems);
+    discard(names);
+    tables.into_checked()
 }
 
 /// A check with its workings, which an editor asks about and the next check builds on.
@@ -65,6 +68,7 @@ impl Analysis {
         for level in order::levels(&this.tables, &this.names, problems) {
             this.add_views(&level, &mut earlier);
         }
+        discard(earlier);
         problems.extend(this.findings.iter().flatten().cloned());
         lookml::check_all(&this.tables.project, &this.tables.scope(), problems);
         debug_assert!(

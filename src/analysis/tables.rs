@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::scope::QueryScope;
 use crate::checked::{Checked, Input, Source, SourceId, View, ViewId};
+use crate::compile::discard;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::catalog::analysis::CYCLIC_VIEW;
 use crate::diagnostic::catalog::sql::UNKNOWN_TABLE;
@@ -210,6 +211,11 @@ impl CheckedTables {
 
     pub fn take(&mut self, id: TableId) -> Option<(Input, KnownTable)> {
         self.relations.get_mut(id.0 as usize)?.take()
+    }
+
+    pub fn into_checked(self) -> Checked {
+        discard((self.project, self.ids, self.relations));
+        self.checked
     }
 
     pub fn is_complete(&self) -> bool {

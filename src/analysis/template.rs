@@ -31,7 +31,7 @@ pub fn with_inputs<I>(
     input_of: impl Fn(&TableUse) -> I,
 ) -> Template<I> {
     let mut edits = query.edits.iter().sorted_by_key(|edit| edit.range.start).peekable();
-    let mut edited = MappedText::generated("", text.span());
+    let mut edited = text.blank();
     let mut copied = 0;
     let mut copy_up_to = |end: usize| {
         while let Some(edit) = edits.next_if(|edit| edit.range.start < end) {

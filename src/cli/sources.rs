@@ -39,7 +39,7 @@ pub fn below(folder: &Path) -> Result<Vec<PathBuf>> {
             _ => {}
         }
     }
-    found.sort();
+    found.par_sort();
     Ok(found)
 }
 

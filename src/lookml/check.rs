@@ -17,9 +17,10 @@ pub fn check_all(project: &Project, tables: &dyn TypedCatalog, problems: &mut Ve
     let explores = project.explores.by_name.values();
     let aliases: FxHashSet<&str> =
         explores.clone().flat_map(Explore::views).map(|joined| joined.alias.as_str()).collect();
-    let views = project.views.iter().map(|view| &view.name);
+    let sources = project.sources.iter().map(|source| (&source.name, &source.fields));
+    let views = project.views.iter().map(|view| (&view.name, &view.fields));
     let mut found = Vec::new();
-    for name in project.sources.iter().map(|source| &source.name).chain(views) {
+    for (name, _) in sources.chain(views).filter(|(_, fields)| !fields.by_name.is_empty()) {
         check_view(project, tables, name, &aliases, &mut found);
     }
     for explore in explores {

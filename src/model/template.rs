@@ -54,9 +54,10 @@ fn normalize(raw: &Spanned<String>) -> MappedText {
     if !raw.contains('\n') {
         return whole;
     }
-    let mut sql = MappedText::generated("", raw.span);
+    let lines = sql_text::layout(raw).lines;
+    let mut sql = MappedText::with_capacity(raw.len(), 2 * lines.len(), raw.span);
     let mut end = None;
-    for line in sql_text::layout(raw).lines {
+    for line in lines {
         if let Some(end) = end {
             sql.push_new_line(line.indent.unwrap_or(0), whole.span_of(end..end));
         }
@@ -132,6 +133,9 @@ pub fn substitute(
     sql: &MappedText,
     mut replace: impl FnMut(Spanned<&str>) -> Option<MappedText>,
 ) -> Option<MappedText> {
+    if !sql.as_str().contains('$') {
+        return Some(sql.clone());
+    }
     let edits: Vec<_> = references(sql.as_str())
         .map(|(range, name)| {
             Some((range.clone(), replace(Spanned::new(name, sql.span_of(range)))?))
@@ -164,6 +168,9 @@ pub(super) fn take_increment_conditions(
     sql: &MappedText,
     cx: &Context,
 ) -> Option<(MappedText, Vec<MappedText>)> {
+    if !sql.as_str().contains('{') {
+        return Some((sql.clone(), Vec::new()));
+    }
     let (mut edits, mut conditions) = (Vec::new(), Vec::new());
     let mut tags = liquid(sql.as_str());
     while let Some((open, tag)) = tags.next() {

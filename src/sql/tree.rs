@@ -3,6 +3,8 @@
 //! The tree is for reasoning, never for printing. Statements are made from the author's own text,
 //! which is why nodes carry ranges into it. Implicit coercions are not shown.
 
+use std::slice::from_ref;
+
 use super::{TableId, Type, ValueFormat};
 use crate::diagnostic::TextRange;
 
@@ -294,30 +296,33 @@ pub enum SubqueryUsage {
 
 impl Expr {
     /// The expressions directly inside this one, short of a subquery's relation.
-    pub fn operands(&self) -> Vec<&Expr> {
-        match &self.kind {
-            ExprKind::Column(_) | ExprKind::Literal(_) => Vec::new(),
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let (first, rest): (&[Expr], &[Expr]) = match &self.kind {
+            ExprKind::Column(_) | ExprKind::Literal(_) => (&[], &[]),
             ExprKind::Cast { value: one, .. }
             | ExprKind::Negate(one)
             | ExprKind::Not(one)
             | ExprKind::IsNull(one)
             | ExprKind::Field { row: one, .. }
-            | ExprKind::Lambda { body: one, .. } => vec![one],
+            | ExprKind::Lambda { body: one, .. } => (from_ref(one), &[]),
             ExprKind::Arithmetic { left, right, .. } | ExprKind::Compare { left, right, .. } => {
-                vec![left, right]
+                (from_ref(left), from_ref(right))
             }
             ExprKind::Call { arguments: all, .. }
             | ExprKind::And(all)
             | ExprKind::Or(all)
             | ExprKind::Row(all)
-            | ExprKind::Other { operands: all, .. } => all.iter().collect(),
-            ExprKind::InList { value, list } => std::iter::once(&**value).chain(list).collect(),
-            ExprKind::Case { conditions, results } => conditions.iter().chain(results).collect(),
+            | ExprKind::Other { operands: all, .. } => (all, &[]),
+            ExprKind::InList { value, list } => (from_ref(value), list),
+            ExprKind::Case { conditions, results } => (conditions, results),
             ExprKind::Subquery { usage, .. } => match usage {
-                SubqueryUsage::Scalar | SubqueryUsage::Exists => Vec::new(),
-                SubqueryUsage::In(value) | SubqueryUsage::Quantified(value) => vec![value],
+                SubqueryUsage::Scalar | SubqueryUsage::Exists => (&[], &[]),
+                SubqueryUsage::In(value) | SubqueryUsage::Quantified(value) => {
+                    (from_ref(value), &[])
+                }
             },
-        }
+        };
+        first.iter().chain(rest)
     }
 }
 

@@ -24,7 +24,7 @@ impl<'q> Part<'q> {
                 rel.exprs().into_iter().for_each(|expr| Part::Expr(expr).walk(visit));
             }
             Part::Expr(expr) => {
-                expr.operands().into_iter().for_each(|operand| Part::Expr(operand).walk(visit));
+                expr.operands().for_each(|operand| Part::Expr(operand).walk(visit));
                 if let ExprKind::Subquery { rel, .. } = &expr.kind {
                     Part::Rel(rel).walk(visit);
                 }

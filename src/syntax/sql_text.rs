@@ -87,12 +87,13 @@ pub struct SqlLayout {
 
 pub fn layout(sql: &str) -> SqlLayout {
     let mut strings = segments(sql).filter(|it| matches!(it.kind, Kind::Quoted(_))).peekable();
-    let mut lines = Vec::new();
+    let mut lines = Vec::with_capacity(32);
     for (start, line) in super::lines(sql) {
         while strings.next_if(|string| string.range.end <= start).is_some() {}
         let fixed = start == 0 || strings.peek().is_some_and(|string| string.range.start < start);
         let line = line.trim_end_matches(['\r', '\n']);
-        let text = if fixed { line } else { line.trim_start_matches([' ', '\t']) };
+        let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let text = if fixed { line } else { &line[blanks..] };
         let (end, indent) = (start + line.len(), (!fixed && !text.is_empty()).then(|| width(line)));
         lines.push(Line { text: end - text.len()..end, indent });
     }

@@ -47,16 +47,15 @@ fn picks_a_time(lineage: &Lineage) -> bool {
     let mut found = false;
     lineage.query().walk(&mut |part| {
         let Part::Expr(expr) = part else { return };
-        let operands = expr.operands();
         found |= matches!(expr.kind, ExprKind::Compare { .. } | ExprKind::Subquery { .. })
             && has_subquery(expr)
-            && operands.into_iter().any(is_time);
+            && expr.operands().any(is_time);
     });
     found
 }
 
 fn has_subquery(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Subquery { .. }) || expr.operands().into_iter().any(has_subquery)
+    matches!(expr.kind, ExprKind::Subquery { .. }) || expr.operands().any(has_subquery)
 }
 
 fn forgets_expired_rows(draft: &QueryDraft, read: &InputUse) -> Option<Diagnostic> {

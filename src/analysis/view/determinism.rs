@@ -2,8 +2,6 @@
 //!
 //! Two runs of such a query may differ and both be right, so `verify` must not compare them exactly.
 
-use rustc_hash::FxHashMap;
-
 use crate::analysis::tables::CheckedTables;
 use crate::checked::{Column, Determinism, Input};
 use crate::sql::tree::{Call, ColumnId, Expr, ExprKind};
@@ -29,8 +27,8 @@ const ORDER_BLIND: [&str; 6] =
 const ORDER_KEEPING: [&str; 4] = ["array_distinct", "array_remove", "filter", "transform"];
 
 pub fn mark(columns: &mut [Column], query: &Query, tables: &CheckedTables) {
-    let mut finder =
-        Finder { flow: ColumnFlow::of(query), query, tables, found: FxHashMap::default() };
+    let found = vec![None; query.column_types.len()];
+    let mut finder = Finder { flow: ColumnFlow::of(query), query, tables, found };
     for (column, &id) in columns.iter_mut().zip(&query.root.columns) {
         column.determinism = finder.of_column(id);
     }
@@ -40,16 +38,17 @@ struct Finder<'a> {
     flow: ColumnFlow<'a>,
     query: &'a Query,
     tables: &'a CheckedTables,
-    found: FxHashMap<ColumnId, Determinism>,
+    /// Indexed by [`ColumnId`].
+    found: Vec<Option<Determinism>>,
 }
 
 impl Finder<'_> {
     fn of_column(&mut self, id: ColumnId) -> Determinism {
-        if let Some(&known) = self.found.get(&id) {
+        if let Some(known) = self.found[id.0 as usize] {
             return known;
         }
         // A recursive CTE leads back to its own column.
-        self.found.insert(id, Determinism::Exact);
+        self.found[id.0 as usize] = Some(Determinism::Exact);
         let found =
             stacker::maybe_grow(64 << 10, 1 << 20, || match self.flow.source(id).cloned() {
                 Some(ColumnSource::Table { table_use, index }) => self.of_table(table_use, index),
@@ -62,7 +61,7 @@ impl Finder<'_> {
                 Some(ColumnSource::Unnested(arrays)) => self.ignoring_order(arrays),
                 Some(ColumnSource::Opaque(_)) | None => Determinism::Exact,
             });
-        self.found.insert(id, found);
+        self.found[id.0 as usize] = Some(found);
         found
     }
 

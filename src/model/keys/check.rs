@@ -4,8 +4,6 @@ use std::cell::LazyCell;
 use std::sync::LazyLock;
 use std::{iter, ptr};
 
-use rustc_hash::FxHashMap;
-
 use super::project::FILE;
 use super::{BlockKind, KeySpec, KeyStatus, Shape};
 use crate::diagnostic::catalog::model::*;
@@ -25,20 +23,19 @@ pub fn check_tree(entries: &[Entry], kind: &BlockKind, cx: &Context) {
 }
 
 pub fn check_block(entries: &[Entry], kind: &BlockKind, cx: &Context) {
-    let mut seen = FxHashMap::default();
     let allows_no_effect = LazyCell::new(|| entries.iter().any(allows_no_effect));
-    for entry in entries {
+    for (at, entry) in entries.iter().enumerate() {
         let Some(key) = kind.key(&entry.key) else {
             cx.report(unknown_key(entry, kind));
             continue;
         };
         if !key.repeats
-            && let Some(first) = seen.insert(key.name, entry.key.span)
+            && let Some(first) = entries[..at].iter().rfind(|it| it.key.value == key.name)
         {
             cx.report(
                 Diagnostic::new(DUPLICATE_KEY, format!("`{}` is given twice", key.name))
                     .at(entry.key.span, "given again here")
-                    .also(first, "already given here"),
+                    .also(first.key.span, "already given here"),
             );
         }
         if key.status == KeyStatus::NoEffect && *allows_no_effect {

@@ -113,6 +113,6 @@ pub(super) fn mentions_only(expr: &Expr, test: &impl Fn(ColumnId) -> bool) -> bo
     match expr.kind {
         ExprKind::Column(column) => test(column),
         ExprKind::Subquery { .. } => false,
-        _ => expr.operands().into_iter().all(|operand| mentions_only(operand, test)),
+        _ => expr.operands().all(|operand| mentions_only(operand, test)),
     }
 }

@@ -49,7 +49,7 @@ fn keeps_nulls(expr: &Expr) -> bool {
             | ExprKind::Field { .. }
             | ExprKind::Other { name: "subscript", .. },
             _,
-        ) => expr.operands().into_iter().any(keeps_nulls),
+        ) => expr.operands().any(keeps_nulls),
         _ => false,
     }
 }
@@ -92,9 +92,9 @@ impl Lineage<'_> {
                 definition.is_some_and(|it| self.repeats(it, pattern, owner, table))
             }
             (own, other) if same_operation(own, other) => {
-                let (operands, patterns) = (expr.operands(), pattern.operands());
-                operands.len() == patterns.len()
-                    && operands.iter().zip(patterns).all(|(a, b)| self.repeats(a, b, owner, table))
+                let mut pairs = expr.operands().zip(pattern.operands());
+                expr.operands().count() == pattern.operands().count()
+                    && pairs.all(|(a, b)| self.repeats(a, b, owner, table))
             }
             _ => false,
         }

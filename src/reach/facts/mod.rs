@@ -251,7 +251,7 @@ impl<'q> Lineage<'q> {
         if let ExprKind::Subquery { rel, .. } = &expr.kind {
             return self.clock_within(&self.column_expr(*rel.columns.first()?, expr.range.clone()));
         }
-        let mut operands = expr.operands();
+        let mut operands: Vec<_> = expr.operands().collect();
         operands.sort_by_key(|operand| !is_temporal(&operand.ty));
         operands.into_iter().find_map(|operand| self.clock_within(operand))
     }

@@ -100,7 +100,7 @@ impl<'q> Lineage<'q> {
         if let ExprKind::Lambda { parameters, .. } = &expr.kind {
             parameters.iter().for_each(|&parameter| self.introduce_untraced(parameter, &[]));
         }
-        expr.operands().into_iter().for_each(|operand| self.visit_subqueries(operand, found));
+        expr.operands().for_each(|operand| self.visit_subqueries(operand, found));
         if let ExprKind::Subquery { rel, .. } = &expr.kind {
             found.push((expr, self.visit(rel)));
         }

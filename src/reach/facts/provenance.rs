@@ -85,7 +85,7 @@ impl<'q> Lineage<'q> {
             _ => (self.readings(expr).first())
                 .and_then(|reading| origin_columns(&self.trace(expr, reading)))
                 .unwrap_or_else(|| {
-                    self.ingredients(&choices(expr).unwrap_or_else(|| expr.operands()))
+                    self.ingredients(&choices(expr).unwrap_or_else(|| expr.operands().collect()))
                 }),
         };
         exprs.iter().flat_map(of_one).collect()

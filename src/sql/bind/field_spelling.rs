@@ -22,7 +22,7 @@ impl FieldSpellings {
             self.has_unnamed |= name.is_none();
             self.names.extend(name);
         }
-        expr.operands().into_iter().for_each(|operand| self.add(operand, sql));
+        expr.operands().for_each(|operand| self.add(operand, sql));
     }
 
     /// A field in `expr` that is spelled as none of these is.
@@ -32,7 +32,7 @@ impl FieldSpellings {
         {
             return (!self.has_unnamed).then(|| expr.range.clone());
         }
-        expr.operands().into_iter().find_map(|operand| self.stranger(operand, sql))
+        expr.operands().find_map(|operand| self.stranger(operand, sql))
     }
 }
 

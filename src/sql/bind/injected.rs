@@ -104,7 +104,7 @@ impl Search<'_> {
         if let ExprKind::Subquery { rel, .. } = &expr.kind {
             self.rel(rel, Fixed::default());
         }
-        expr.operands().into_iter().for_each(|operand| self.subqueries(operand));
+        expr.operands().for_each(|operand| self.subqueries(operand));
     }
 }
 

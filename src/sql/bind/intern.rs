@@ -37,7 +37,7 @@ enum Head {
 impl ExprInterner {
     pub fn of(&mut self, expr: &Expr) -> ExprId {
         self.enter(expr);
-        let operands = expr.operands().into_iter().map(|operand| self.of(operand)).collect();
+        let operands = expr.operands().map(|operand| self.of(operand)).collect();
         self.leave(expr, operands)
     }
 

@@ -9,7 +9,7 @@ type VisitColumn<'v> = dyn FnMut(&mut ColumnId, &TextRange) + 'v;
 
 /// Whether this expression or one inside it is as wanted, short of subqueries' relations.
 pub fn holds(expr: &Expr, is_wanted: &dyn Fn(&ExprKind) -> bool) -> bool {
-    is_wanted(&expr.kind) || expr.operands().into_iter().any(|operand| holds(operand, is_wanted))
+    is_wanted(&expr.kind) || expr.operands().any(|operand| holds(operand, is_wanted))
 }
 
 pub fn has_subquery(expr: &Expr) -> bool {
@@ -17,7 +17,7 @@ pub fn has_subquery(expr: &Expr) -> bool {
 }
 
 pub fn count(expr: &Expr) -> usize {
-    1 + expr.operands().into_iter().map(count).sum::<usize>()
+    1 + expr.operands().map(count).sum::<usize>()
 }
 
 pub fn mentions_any(rel: &Rel, columns: &[ColumnId]) -> bool {
@@ -31,7 +31,7 @@ fn expr_mentions_any(expr: &Expr, columns: &[ColumnId]) -> bool {
         ExprKind::Subquery { rel, .. } => mentions_any(rel, columns),
         _ => false,
     };
-    itself || expr.operands().into_iter().any(|operand| expr_mentions_any(operand, columns))
+    itself || expr.operands().any(|operand| expr_mentions_any(operand, columns))
 }
 
 /// Visits each mention of a column, in subqueries too.

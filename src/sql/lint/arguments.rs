@@ -93,7 +93,7 @@ pub fn of_unnest(argument: &Expr) -> Option<Finding> {
             Finding::new(&argument.range, "UNNEST cannot hold a subquery")
                 .help("join to the subquery in FROM, and unnest its column"),
         ),
-        _ => argument.operands().into_iter().find_map(of_unnest),
+        _ => argument.operands().find_map(of_unnest),
     }
 }
 

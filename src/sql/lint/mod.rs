@@ -64,7 +64,7 @@ const FAILS: &str = "Athena fails here, whatever the rows";
 /// What comes of an expression that fails each time. Nothing, if its author seems to expect that.
 fn consequence(expr: &Expr, guards: Guards) -> Option<(&'static Code, &'static str)> {
     let is_caught = guards.in_try || matches!(expr.kind, ExprKind::Cast { or_null: true, .. });
-    let is_constant = expr.operands().iter().all(|it| matches!(it.kind, ExprKind::Literal(_)));
+    let is_constant = expr.operands().all(|it| matches!(it.kind, ExprKind::Literal(_)));
     // `IF(ok, 1, 1 / 0)` and `IF(ok, 1, CAST('bad row' AS integer))` are how SQL says "assert".
     let is_assertion = guards.in_branch && is_constant && !is_time(expr);
     match is_caught {

@@ -17,7 +17,7 @@ fn codes(sql: &str) -> Vec<&'static str> {
         if let ExprKind::Subquery { rel, .. } = &expr.kind {
             walk_rel(rel);
         }
-        expr.operands().into_iter().for_each(walk_expr);
+        expr.operands().for_each(walk_expr);
     }
     let run = || {
         table_names(&text(sql));

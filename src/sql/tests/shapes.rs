@@ -31,7 +31,7 @@ fn kind(kind: &impl std::fmt::Debug) -> String {
 }
 
 fn show(expr: &Expr) -> String {
-    let operands = expr.operands().into_iter().map(show).join(", ");
+    let operands = expr.operands().map(show).join(", ");
     match &expr.kind {
         ExprKind::Column(column) => format!("#{}", column.0),
         ExprKind::Literal(literal) => format!("{literal:?}"),
