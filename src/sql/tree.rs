@@ -284,6 +284,19 @@ pub enum Comparison {
     NotDistinct,
 }
 
+impl Comparison {
+    /// The same comparison with its operands exchanged.
+    pub fn flipped(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            symmetric => symmetric,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum SubqueryUsage {
     Scalar,

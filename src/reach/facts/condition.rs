@@ -74,7 +74,9 @@ impl Lineage<'_> {
     pub(super) fn compared(&self, left: &Expr, operator: Comparison, right: &Expr) -> Cases {
         use Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
         match (operator, as_call(left), as_call(right), &left.kind, &right.kind) {
-            (Greater | GreaterOrEqual, ..) => return self.compared(right, mirror(operator), left),
+            (Greater | GreaterOrEqual, ..) => {
+                return self.compared(right, operator.flipped(), left);
+            }
             (Less | LessOrEqual, _, Some(("least", all)), ..) => {
                 return all_of(all.iter().map(|each| self.compared(left, operator, each)));
             }
@@ -88,7 +90,7 @@ impl Lineage<'_> {
         }
         let by_difference = self
             .limited_difference(left, operator, right)
-            .or_else(|| self.limited_difference(right, mirror(operator), left));
+            .or_else(|| self.limited_difference(right, operator.flipped(), left));
         by_difference.unwrap_or_else(|| match self.shared_reading(left, operator, right) {
             Some(reading) => {
                 related(&self.trace(left, &reading), operator, &self.trace(right, &reading))
@@ -121,7 +123,7 @@ pub(super) fn related(left: &TracedTime, operator: Comparison, right: &TracedTim
         Comparison::Less => (later(tick), earlier(tick)),
         Comparison::LessOrEqual => (later(Duration::ZERO), earlier(Duration::ZERO)),
         Comparison::Greater | Comparison::GreaterOrEqual => {
-            return related(right, mirror(operator), left);
+            return related(right, operator.flipped(), left);
         }
         _ => return nothing_known(),
     };
@@ -171,17 +173,6 @@ fn equalities(condition: &Expr) -> Vec<(&Expr, &Expr)> {
         }
     }
     pairs
-}
-
-/// With its operands exchanged.
-fn mirror(operator: Comparison) -> Comparison {
-    match operator {
-        Comparison::Less => Comparison::Greater,
-        Comparison::LessOrEqual => Comparison::GreaterOrEqual,
-        Comparison::Greater => Comparison::Less,
-        Comparison::GreaterOrEqual => Comparison::LessOrEqual,
-        symmetric => symmetric,
-    }
 }
 
 /// True exactly where `operator` is false.

@@ -24,7 +24,7 @@ pub fn mismatches(expr: &Expr, formats: &Formats) -> Vec<Finding> {
         ExprKind::Compare { operator, left, right } => {
             let finding = match (literal_text(left), literal_text(right)) {
                 (None, Some(_)) => with_literal(formats.of(left), *operator, right),
-                (Some(_), None) => with_literal(formats.of(right), flipped(*operator), left),
+                (Some(_), None) => with_literal(formats.of(right), operator.flipped(), left),
                 (None, None) => between_values(formats, *operator, left, right),
                 (Some(_), Some(_)) => None,
             };
@@ -61,16 +61,6 @@ pub fn holds(operator: Comparison, order: Ordering) -> bool {
         Comparison::LessOrEqual => order.is_le(),
         Comparison::Greater => order.is_gt(),
         Comparison::GreaterOrEqual => order.is_ge(),
-    }
-}
-
-fn flipped(operator: Comparison) -> Comparison {
-    match operator {
-        Comparison::Less => Comparison::Greater,
-        Comparison::LessOrEqual => Comparison::GreaterOrEqual,
-        Comparison::Greater => Comparison::Less,
-        Comparison::GreaterOrEqual => Comparison::LessOrEqual,
-        symmetric => symmetric,
     }
 }
 
