@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use super::parse::is_reserved;
-use super::tree::{ExprKind, RelKind};
+use super::tree::{Expr, ExprKind, RelKind};
 use super::{Part, Query, Table, TableColumn, TableId, Type, functions, quote, special_forms};
 use crate::diagnostic::catalog::model::INVALID_FUNCTION;
 use crate::diagnostic::{Diagnostic, MappedText, Span, Spanned, TextRange};
@@ -86,6 +86,16 @@ impl InlineFunction {
             columns: parameters,
         };
         let query = super::check_expression(&body, &table, problems)?;
+        // Its tables could hide a column that an argument names.
+        if let Some(range) = first_subquery(&query) {
+            let message = format!("`{}` has a subquery", name.value);
+            problems.push(
+                Diagnostic::new(INVALID_FUNCTION, message)
+                    .at(body.span_of(range), "a function cannot have one")
+                    .help("write it in the view's query, or pass its value as an argument"),
+            );
+            return None;
+        }
         super::lint(&body, &query, problems);
         let names = names_in(body.as_str(), &query)?;
         let is_used = |index| names.iter().any(|(_, parameter)| *parameter == Some(index));
@@ -193,11 +203,23 @@ impl InlineFunction {
     }
 }
 
+fn first_subquery(query: &Query) -> Option<TextRange> {
+    let mut first = None;
+    query.walk(&mut |part| {
+        if let Part::Expr(Expr { kind: ExprKind::Subquery { .. }, range, .. }) = part {
+            first.get_or_insert_with(|| range.clone());
+        }
+    });
+    first
+}
+
 fn names_in(text: &str, query: &Query) -> Option<Vec<(TextRange, Option<usize>)>> {
     let RelKind::Project { input, .. } = &query.root.kind else { return None };
     let words = |range: TextRange| {
         let shifted = move |word: TextRange| range.start + word.start..range.start + word.end;
-        sql_text::names(&text[range.clone()]).map(shifted)
+        // The binder drops an argument's cast that changes nothing, but keeps it in the range.
+        let is_name = |word: &TextRange| !text[word.start..].starts_with(ARGUMENT_CAST);
+        sql_text::names(&text[range.clone()]).map(shifted).filter(is_name)
     };
     let mut names = Vec::new();
     query.walk(&mut |part| {

@@ -161,9 +161,9 @@ codes! {
 
     /// A `function` cannot be inlined as it is declared or called.
     ///
-    /// Its SQL takes the place of each call. So it cannot call itself, it must use every parameter, and
-    /// a call has one argument for each. An argument such as `random()` would be evaluated at each use
-    /// of its parameter: select it in a subquery first.
+    /// Its SQL takes the place of each call. So it cannot call itself or hold a subquery, it must use
+    /// every parameter, and a call has one argument for each. An argument such as `random()` would be
+    /// evaluated at each use of its parameter: select it in a subquery first.
     Error INVALID_FUNCTION = "invalid-function";
 
     /// An input is beyond one of the compiler's limits.

@@ -79,9 +79,11 @@ fn properties_follow_their_declaration() {
 fn a_seeds_cells_and_a_functions_arguments_keep_their_meaning() {
     let blocks = r#"
         function: half { parameter: x { type: double }  sql: x / 2 ;; }
+        function: halved { parameter: x { type: double }  sql: 2 * half(half(x)) ;; }
+        function: plus { parameter: a { type: bigint }  parameter: b { type: bigint }  sql: a + b ;; }
         function: shifted {
           parameter: values { type: "array<bigint>" }  parameter: by { type: bigint }
-          sql: transform("values", n -> n + "by") -- the lambda's `n` is not the caller's
+          sql: transform("values", n -> plus(n, "by")) -- the lambda's `n` is not the caller's
           ;;
         }
         seed: kinds {
@@ -90,7 +92,7 @@ fn a_seeds_cells_and_a_functions_arguments_keep_their_meaning() {
           column: since { type: timestamp }  column: is_new { type: boolean }  column: sizes { type: "array<bigint>" }
         }
         seed: none { file: "none.csv"  column: day { type: date } }"#;
-    let sql = "SELECT kind, 10 * half(n + 2) AS half, shifted(sizes, n) AS sizes, price, since, is_new FROM kinds";
+    let sql = "SELECT kind, 10 * halved(n + 2) AS half, shifted(sizes, n) AS sizes, price, since, is_new FROM kinds";
     let site = Site::new(&(blocks.to_owned() + &whole("priced", sql, "")));
     site.project.write("none.csv", "day\n");
     site.project.write("kinds.csv", "kind;n;price;since;is_new;sizes\r\n\"'); --\r\n${x} 日本\";1;.5;2024-01-01T9:30;TRUE;[1,2]\r\nb;;;;;\r\n");

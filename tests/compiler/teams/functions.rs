@@ -18,6 +18,7 @@ fn a_time_is_followed_through_functions_as_if_written_out() {
         function: local { parameter: t { type: timestamp }  parameter: zone { type: string }  sql: at_timezone(with_timezone(t, 'UTC'), zone) ;; }
         function: day_of { parameter: day { type: timestamp }  sql: date_trunc('day', day) + INTERVAL '0' day ;; }
         function: later { parameter: t { type: timestamp }  parameter: days { type: bigint }  sql: date_add('day', days, t) ;; }
+        function: week_later { parameter: t { type: timestamp }  sql: later(day_of(t), 7) ;; }
         function: parsed { parameter: date { type: string }  sql: CAST(date AS date) ;; }\n";
     let plan = |key: &str| {
         let view = daily(
@@ -34,6 +35,7 @@ fn a_time_is_followed_through_functions_as_if_written_out() {
     for (called, written) in [
         ("date(later(at, 3))", "date(date_add('day', 3, at))"),
         ("date(day_of(at))", "date(at)"),
+        ("date(week_later(at))", "date(date_add('day', 7, at))"),
         ("parsed(dt)", "CAST(dt AS date)"),
     ] {
         assert!(!plan(written).is_null());
@@ -82,6 +84,9 @@ fn what_cannot_be_inlined_is_refused() {
         (of_x("f", "1"), "1", "`f` never uses `x`"),
         (of_x("f", "x + cents"), "f(1)", "`cents`"),
         (of_x("f", "sum(x)"), "1", "aggregate"),
+        (of_x("f", "sum(x) OVER ()"), "1", "window"),
+        (of_x("f", "(SELECT x FROM (VALUES 1) AS t (cents))"), "f(cents)", "`f` has a subquery"),
+        (of_x("f", "x IN (SELECT 1)"), "1", "`f` has a subquery"),
         (of_x("f", "x"), "f(1, 2)", "`f` takes 1 argument"),
         (of_x("f", "x"), "f('1')", "the parameter `x` of `f` is `double`"),
         (
@@ -102,6 +107,14 @@ fn calls_that_double_their_text_are_refused_beyond_a_limit() {
     let nested = |depth: usize| format!("{}1{} AS a", "f(".repeat(depth), ")".repeat(depth));
     assert!(only_message(&selecting(twice, &nested(30))).contains("longer than the 256 KiB"));
     assert!(only_message(&selecting(twice, &nested(5_000))).contains("more than 32 deep"));
+    let doubling = |n| {
+        format!(
+            "function: f{n} {{ parameter: x {{ type: bigint }}  sql: {0}({0}(x)) ;; }}",
+            if n == 0 { "f".into() } else { format!("f{}", n - 1) }
+        )
+    };
+    let doubled = format!("{twice}{}", (0..20).map(doubling).join("\n"));
+    assert!(only_message(&selecting(&doubled, "f19(1) AS a")).contains("longer than the 256 KiB"));
     let chain = (0..40).map(|n| format!("function: f{n} {{ sql: f{}() ;; }}", n + 1)).join("\n");
     assert!(selecting(&chain, "1 AS a").codes().contains(&"limit-exceeded".into()));
 }
