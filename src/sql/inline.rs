@@ -87,11 +87,11 @@ impl InlineFunction {
         };
         let query = super::check_expression(&body, &table, problems)?;
         // Its tables could hide a column that an argument names.
-        if let Some(range) = first_subquery(&query) {
+        if let Some(subquery) = query.root.exprs().into_iter().find_map(Expr::first_subquery) {
             let message = format!("`{}` has a subquery", name.value);
             problems.push(
                 Diagnostic::new(INVALID_FUNCTION, message)
-                    .at(body.span_of(range), "a function cannot have one")
+                    .at(body.span_of(subquery.range.clone()), "a function cannot have one")
                     .help("write it in the view's query, or pass its value as an argument"),
             );
             return None;
@@ -201,16 +201,6 @@ impl InlineFunction {
         }
         Ok(())
     }
-}
-
-fn first_subquery(query: &Query) -> Option<TextRange> {
-    let mut first = None;
-    query.walk(&mut |part| {
-        if let Part::Expr(Expr { kind: ExprKind::Subquery { .. }, range, .. }) = part {
-            first.get_or_insert_with(|| range.clone());
-        }
-    });
-    first
 }
 
 fn names_in(text: &str, query: &Query) -> Option<Vec<(TextRange, Option<usize>)>> {

@@ -337,6 +337,17 @@ impl Expr {
         };
         first.iter().chain(rest)
     }
+
+    pub fn first_subquery(&self) -> Option<&Expr> {
+        match self.kind {
+            ExprKind::Subquery { .. } => Some(self),
+            _ => self.operands().find_map(Self::first_subquery),
+        }
+    }
+
+    pub fn has_subquery(&self) -> bool {
+        self.first_subquery().is_some()
+    }
 }
 
 impl Call {

@@ -48,14 +48,10 @@ fn picks_a_time(lineage: &Lineage) -> bool {
     lineage.query().walk(&mut |part| {
         let Part::Expr(expr) = part else { return };
         found |= matches!(expr.kind, ExprKind::Compare { .. } | ExprKind::Subquery { .. })
-            && has_subquery(expr)
+            && expr.has_subquery()
             && expr.operands().any(is_time);
     });
     found
-}
-
-fn has_subquery(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Subquery { .. }) || expr.operands().any(has_subquery)
 }
 
 fn forgets_expired_rows(draft: &QueryDraft, read: &InputUse) -> Option<Diagnostic> {

@@ -220,7 +220,7 @@ impl<'a> Binder<'a> {
         let squeezed =
             |range| self.text(range).split_whitespace().collect::<String>().to_lowercase();
         let mut keys = grouping.keys.iter().map(|key| &key.expr);
-        let key = keys.find(|key| key.range.start > list.end && walk::has_subquery(key))?;
+        let key = keys.find(|key| key.range.start > list.end && key.has_subquery())?;
         squeezed(list).contains(&squeezed(&key.range)).then(|| key.range.clone())
     }
 

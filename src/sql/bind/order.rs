@@ -233,7 +233,7 @@ impl<'a> Binder<'a> {
                 }
                 Some(&column) => *expr = self.reference(column, expr.range.clone()),
                 None if expr.ty.has_error() || exprs.iter().any(|item| item.ty.has_error()) => {}
-                None if walk::has_subquery(expr) => {
+                None if expr.has_subquery() => {
                     let problem = self.unsupported(REPEATED_SUBQUERY, &expr.range);
                     self.report(problem.help("order by its position in the select list"));
                 }

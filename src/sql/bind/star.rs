@@ -140,7 +140,7 @@ impl<'a> Binder<'a> {
     /// An expression for each field of a row, each with its own copy of the row.
     pub(super) fn fields_of(&mut self, row: &Expr) -> Option<Vec<Expr>> {
         let Type::Row(fields) = &row.ty else { return None };
-        if walk::has_subquery(row) {
+        if row.has_subquery() {
             let problem = self.unsupported("a subquery's row spread into columns", &row.range);
             self.report(problem.help("give the row an alias in a subquery, and spread that"));
             return None;

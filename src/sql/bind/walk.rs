@@ -12,10 +12,6 @@ pub fn holds(expr: &Expr, is_wanted: &dyn Fn(&ExprKind) -> bool) -> bool {
     is_wanted(&expr.kind) || expr.operands().any(|operand| holds(operand, is_wanted))
 }
 
-pub fn has_subquery(expr: &Expr) -> bool {
-    holds(expr, &|kind| matches!(kind, ExprKind::Subquery { .. }))
-}
-
 pub fn count(expr: &Expr) -> usize {
     1 + expr.operands().map(count).sum::<usize>()
 }

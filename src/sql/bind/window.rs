@@ -92,7 +92,7 @@ impl<'a> Binder<'a> {
                 NamedWindowExpr::NamedWindow(base) => self.named_window(base),
             };
             // Each use has its own copy of the window, and a table use must be in the tree once.
-            if window.exprs().any(walk::has_subquery) {
+            if window.exprs().any(Expr::has_subquery) {
                 let problem = self.unsupported("a subquery in a named window", &range);
                 self.report(problem.help("write the window after OVER"));
             }
