@@ -50,6 +50,12 @@ impl Engine<'_> {
     pub fn retrying<T>(&self, attempt: impl FnMut(u32) -> Result<T>) -> Result<T> {
         retry::retrying(self.timer, self.stop, attempt)
     }
+
+    /// Returns the query's id. Every try has the same token, so the statement runs at most once.
+    pub fn submit(&self, statement: &Statement) -> Result<String> {
+        let token = uuid::Uuid::new_v4().to_string();
+        self.retrying(|_| self.queries.submit(statement, &token))
+    }
 }
 
 pub trait QueryService: Sync {

@@ -155,8 +155,7 @@ fn folder_conditions(source: &Source, files: &[SampledFile]) -> impl Iterator<It
 
 /// Gives the rows, and the bytes that were scanned for them.
 fn ask(engine: Engine, statement: &Statement) -> Result<(Vec<Row>, u64)> {
-    let token = uuid::Uuid::new_v4().to_string();
-    let id = engine.retrying(|_| engine.queries.submit(statement, &token))?;
+    let id = engine.submit(statement)?;
     let Some(execution) = engine.queries.wait(&id, engine.stop)? else {
         return engine.queries.cancel(&id).and(Err(Error::interrupted()));
     };

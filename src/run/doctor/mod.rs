@@ -161,8 +161,7 @@ impl Doctor<'_> {
     /// Returns the query's id.
     fn execute(&self, statement: &Statement) -> Result<String> {
         let Engine { queries, stop, .. } = self.engine;
-        let token = uuid::Uuid::new_v4().to_string();
-        let id = self.engine.retrying(|_| queries.submit(statement, &token))?;
+        let id = self.engine.submit(statement)?;
         match queries.wait(&id, stop)?.ok_or_else(Error::interrupted)?.error {
             Some(error) => Err(Error { query_id: Some(id), ..error }),
             None => Ok(id),
