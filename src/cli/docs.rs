@@ -65,9 +65,7 @@ fn status(loaded: &mut Loaded, named: &ProjectArgs, which: &RunArgs) -> Result<S
 
 #[cfg(not(feature = "aws"))]
 fn status(_: &mut Loaded, _: &ProjectArgs, _: &RunArgs) -> Result<Status> {
-    Err(Error::Usage(
-        "`--status` reads the record in S3, and this build of pipec has no AWS SDK; \
-         install it again without `--no-default-features`"
-            .into(),
+    Err(super::without_aws(
+        "`--status` reads the record in S3, and this build of pipec has no AWS SDK",
     ))
 }

@@ -112,6 +112,11 @@ fn no_thread(cause: impl std::error::Error) -> Error {
     Error::Failed(format!("cannot start a thread: {cause}"))
 }
 
+#[cfg(not(feature = "aws"))]
+fn without_aws(cause: &str) -> Error {
+    Error::Usage(format!("{cause}; install it again without `--no-default-features`"))
+}
+
 #[cfg(test)]
 mod tests {
     use clap::CommandFactory;

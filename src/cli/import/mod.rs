@@ -65,9 +65,8 @@ pub fn run(args: &Args) -> Result {
 
 #[cfg(not(feature = "aws"))]
 pub fn without_aws(command: &str) -> Error {
-    Error::Usage(format!(
-        "`{command}` needs the AWS SDK, which was left out of this build of pipec; install it \
-         again without `--no-default-features`"
+    super::without_aws(&format!(
+        "`{command}` needs the AWS SDK, which was left out of this build of pipec"
     ))
 }
 

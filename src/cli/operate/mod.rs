@@ -67,7 +67,5 @@ pub fn ask_record<T>(
 
 #[cfg(not(feature = "aws"))]
 fn left_out(what: &str) -> super::Error {
-    super::Error::Usage(format!(
-        "{what} left out of this build of pipec; install it again without `--no-default-features`"
-    ))
+    super::without_aws(&format!("{what} left out of this build of pipec"))
 }
